@@ -18,9 +18,9 @@ from pathlib import Path
 
 from measuring import measure
 
-from codeaudit.auditing.fleet import AuditOptions, run_audit
+from codeaudit.audit.fleet import AuditOptions, run_audit
+from codeaudit.config.settings import Request, Settings
 from codeaudit.report import FORMATS, write_report
-from codeaudit.settings import Request, Settings
 
 LINES = 1_000_000
 FINDINGS = 25_000

@@ -4,9 +4,9 @@ import random
 import zipfile
 from pathlib import Path
 
-from codeaudit.skips import looks_generated, reason_by_path
-from codeaudit.syntax.languages import LANGUAGES, is_notebook, language_by_suffix
-from codeaudit.text import decode
+from codeaudit.languages.registry import LANGUAGES, is_notebook, language_by_suffix
+from codeaudit.languages.skips import looks_generated, reason_by_path
+from codeaudit.plumbing.text import decode
 
 _LARGEST_FILE = 300_000
 

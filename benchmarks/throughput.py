@@ -17,8 +17,8 @@ from measuring import COMMAND, measure
 from codeaudit.git.entries import list_entries
 from codeaudit.git.repository import Repository
 from codeaudit.git.revisions import commit_spans
-from codeaudit.syntax.grammar import load_grammar
-from codeaudit.syntax.languages import language_by_suffix
+from codeaudit.languages.grammar import load_grammar
+from codeaudit.languages.registry import language_by_suffix
 
 LINES = 400_000
 COMMITS = 1_000

@@ -4,17 +4,17 @@ import io
 from collections.abc import Sequence
 from pathlib import Path
 
-from codeaudit.auditing.fleet import AuditOptions, run_audit
-from codeaudit.curvature.engine import add_curvature
-from codeaudit.curvature.settings import CurvatureSettings
-from codeaudit.errors import CodeauditError
+from codeaudit.audit.fleet import AuditOptions, run_audit
+from codeaudit.config.policy import FailOn
+from codeaudit.config.settings import Request, Settings
+from codeaudit.config.setup import choose_rules
+from codeaudit.core.errors import CodeauditError
+from codeaudit.core.results import ChangeResult, Group, Report, Status, Verdict
+from codeaudit.detection.curvature.settings import CurvatureSettings
+from codeaudit.engine.curvature import add_curvature
+from codeaudit.engine.scan import choose_span, scan_change
 from codeaudit.git.repository import Repository
-from codeaudit.policy import FailOn
 from codeaudit.report import FORMATS, write_report
-from codeaudit.results import ChangeResult, Group, Report, Status, Verdict
-from codeaudit.rules import choose_rules
-from codeaudit.scanning.scan import choose_span, scan_change
-from codeaudit.settings import Request, Settings
 
 __all__ = [
     "AuditOptions",

@@ -9,20 +9,20 @@ from pathlib import Path
 import numpy as np
 from sklearn.metrics import roc_auc_score
 
-from codeaudit.features.batch import make_batch
-from codeaudit.features.extract import batches, extract_features
-from codeaudit.progress import silent
-from codeaudit.research.detector import Detector
-from codeaudit.research.examples import Example
-from codeaudit.research.folders import ClonesAndFolders, LabelledFile, commit_files
-from codeaudit.research.groups import extract
-from codeaudit.research.metrics import recall_at
-from codeaudit.research.recipe import Recipe
-from codeaudit.research.windows import group_file
-from codeaudit.scoring.header import bundled_model
-from codeaudit.scoring.lexicon import Reals
-from codeaudit.scoring.model import Model, load_model
+from codeaudit.detection.features.batch import make_batch
+from codeaudit.detection.features.extract import batches, extract_features
+from codeaudit.detection.header import bundled_model
+from codeaudit.detection.lexicon import Reals
+from codeaudit.detection.model import Model, load_model
+from codeaudit.plumbing.progress import silent
 from codeaudit.training.fit import train
+from codeaudit.training.folders import ClonesAndFolders, LabelledFile, commit_files
+from codeaudit.training.published.detector import Detector
+from codeaudit.training.published.examples import Example
+from codeaudit.training.published.groups import extract
+from codeaudit.training.published.metrics import recall_at
+from codeaudit.training.published.recipe import Recipe
+from codeaudit.training.published.windows import group_file
 from experiments import java_sets
 from experiments.nested_bigrams import SEED, with_bins
 from experiments.published import BINS

@@ -11,11 +11,11 @@ from functools import partial
 from itertools import islice
 from pathlib import Path
 
-from codeaudit.change import FileChange, Range
-from codeaudit.features.extract import extract_groups
-from codeaudit.syntax.groups import MIN_LINES
-from codeaudit.syntax.passages import Passage
-from codeaudit.text import split_lines
+from codeaudit.core.changes import FileChange, Range
+from codeaudit.detection.features.extract import extract_groups
+from codeaudit.languages.groups import MIN_LINES
+from codeaudit.languages.passages import Passage
+from codeaudit.plumbing.text import split_lines
 from codeaudit.training.clones import Clones, labelled_changes
 from codeaudit.training.table import Row, read_table
 

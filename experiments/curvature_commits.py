@@ -8,13 +8,13 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_auc_score
 from sklearn.model_selection import GroupKFold, cross_val_predict
 
-from codeaudit.change import Change
-from codeaudit.curvature.settings import CurvatureSettings
-from codeaudit.research.metrics import recall_at
-from codeaudit.scanning.scanner import Scanner
-from codeaudit.scoring.lexicon import Reals
-from codeaudit.settings import Settings
+from codeaudit.config.settings import Settings
+from codeaudit.core.changes import Change
+from codeaudit.detection.curvature.settings import CurvatureSettings
+from codeaudit.detection.detector import Scanner
+from codeaudit.detection.lexicon import Reals
 from codeaudit.training.dataset import Mask
+from codeaudit.training.published.metrics import recall_at
 from experiments.commit_groups import TEST, TRAINING, Sample, commit_parser, sample_groups
 from experiments.tables import SEPARATION, Figure, separation, show, with_interval
 from experiments.token_scores import FAST, PERTURB, measured

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from sklearn.metrics import roc_auc_score
 
-from codeaudit.curvature.settings import CurvatureSettings
+from codeaudit.detection.curvature.settings import CurvatureSettings
 from experiments.commit_groups import TRAINING, commit_parser, sample_groups
 from experiments.tables import separation, show
 from experiments.token_scores import GAMMAS, curvature

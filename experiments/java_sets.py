@@ -5,10 +5,10 @@ import zlib
 from collections.abc import Iterable
 from pathlib import Path
 
-from codeaudit.change import FileChange
-from codeaudit.research.examples import Example
-from codeaudit.research.folders import LabelledFile
-from codeaudit.text import decode
+from codeaudit.core.changes import FileChange
+from codeaudit.plumbing.text import decode
+from codeaudit.training.folders import LabelledFile
+from codeaudit.training.published.examples import Example
 
 _POSITIVE_AUTHORS = 15
 

@@ -11,16 +11,16 @@ from pathlib import Path
 import numpy as np
 from sklearn.metrics import roc_auc_score
 
-from codeaudit.research.classifiers import fit_classifier, predict
-from codeaudit.research.columns import Columns
-from codeaudit.research.detector import Detector
-from codeaudit.research.examples import Example
-from codeaudit.research.groups import Groups, extract
-from codeaudit.research.metrics import metrics
-from codeaudit.research.recipe import CLASSIFIERS, METHODS, Recipe
-from codeaudit.research.validation import FOLDS, owner_folds
-from codeaudit.scoring.lexicon import Reals
-from codeaudit.syntax.parsing import Ints
+from codeaudit.detection.lexicon import Reals
+from codeaudit.languages.parsing import Ints
+from codeaudit.training.published.classifiers import fit_classifier, predict
+from codeaudit.training.published.columns import Columns
+from codeaudit.training.published.detector import Detector
+from codeaudit.training.published.examples import Example
+from codeaudit.training.published.groups import Groups, extract
+from codeaudit.training.published.metrics import metrics
+from codeaudit.training.published.recipe import CLASSIFIERS, METHODS, Recipe
+from codeaudit.training.published.validation import FOLDS, owner_folds
 from experiments import java_sets
 from experiments.published import BINS, TABLES
 from experiments.tables import show, with_interval

@@ -6,13 +6,13 @@ from typing import Any
 
 import numpy as np
 
-from codeaudit.curvature.fast import discrepancy, token_terms
-from codeaudit.curvature.language_model import load_language_model, tail_length
-from codeaudit.curvature.measure import measure, variants
-from codeaudit.curvature.perturb import perturbation_gap, tail_log_probs
-from codeaudit.curvature.settings import CurvatureSettings
-from codeaudit.scoring.cache import Cache, cache_key
-from codeaudit.syntax.passages import Passage
+from codeaudit.detection.curvature.fast import discrepancy, token_terms
+from codeaudit.detection.curvature.language_model import load_language_model, tail_length
+from codeaudit.detection.curvature.measure import measure, variants
+from codeaudit.detection.curvature.perturb import perturbation_gap, tail_log_probs
+from codeaudit.detection.curvature.settings import CurvatureSettings
+from codeaudit.languages.passages import Passage
+from codeaudit.plumbing.cache import Cache, cache_key
 
 FAST = CurvatureSettings.of("fast")
 PERTURB = CurvatureSettings.of("perturb")

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from codeaudit.action.pulls import is_ticked
+from codeaudit.integrations.action.pulls import is_ticked
 from tests.runner import Api, Runner
 from tests.support import (
     AI_JAVA,

@@ -9,11 +9,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from codeaudit.auditing.estimate import estimate_share
-from codeaudit.auditing.imports import dotted, list_imports
-from codeaudit.auditing.owners import Owners
-from codeaudit.scoring.header import Thresholds
-from codeaudit.shares import Lines
+from codeaudit.audit.estimate import estimate_share
+from codeaudit.audit.owners import Owners
+from codeaudit.core.shares import Lines
+from codeaudit.detection.header import Thresholds
+from codeaudit.languages.imports import dotted, list_imports
 from tests.support import (
     AI_JAVA,
     AI_PYTHON,

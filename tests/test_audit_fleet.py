@@ -17,8 +17,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from codeaudit.auditing.targets import parse_targets
-from codeaudit.workers import WorkerDiedError, run_apart
+from codeaudit.audit.targets import parse_targets
+from codeaudit.plumbing.workers import WorkerDiedError, run_apart
 from tests.support import AI_PYTHON, BIN, DECLARING, HUMAN_PYTHON, Repo, codeaudit
 
 SECRET = "s3cret-t0ken"

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from codeaudit.scoring.cache import Cache
+from codeaudit.plumbing.cache import Cache
 from tests.support import AI_PYTHON, HUMAN_PYTHON
 
 
@@ -45,7 +45,7 @@ def test_an_interrupted_computation_keeps_what_it_had(monkeypatch):
         yield "done"
         raise KeyboardInterrupt
 
-    monkeypatch.setattr("codeaudit.scoring.cache._SECONDS_BETWEEN_WRITES", -1)
+    monkeypatch.setattr("codeaudit.plumbing.cache._SECONDS_BETWEEN_WRITES", -1)
     with pytest.raises(KeyboardInterrupt):
         Cache().map(interrupted, ["a", "b"], str.encode)
     assert Cache().map(list, ["a", "b"], str.encode) == ["done", "b"]

@@ -12,15 +12,19 @@ pytest.importorskip("transformers")
 import torch
 import transformers
 
-from codeaudit.curvature.formats import END_MARKERS, FORMATS
-from codeaudit.curvature.infilling import TEMPERATURE, Infiller, mask_lines
-from codeaudit.curvature.language_model import CODE_TOKENS, CONTEXT_TOKENS, load_language_model
-from codeaudit.curvature.measure import measure, variants
-from codeaudit.curvature.perturb import tail_log_probs
-from codeaudit.curvature.settings import DEFAULT_MODEL, CurvatureSettings
-from codeaudit.errors import CodeauditError
-from codeaudit.syntax.notebooks import FILLER
-from codeaudit.syntax.passages import Passage
+from codeaudit.core.errors import CodeauditError
+from codeaudit.detection.curvature.formats import END_MARKERS, FORMATS
+from codeaudit.detection.curvature.infilling import TEMPERATURE, Infiller, mask_lines
+from codeaudit.detection.curvature.language_model import (
+    CODE_TOKENS,
+    CONTEXT_TOKENS,
+    load_language_model,
+)
+from codeaudit.detection.curvature.measure import measure, variants
+from codeaudit.detection.curvature.perturb import tail_log_probs
+from codeaudit.detection.curvature.settings import DEFAULT_MODEL, CurvatureSettings
+from codeaudit.languages.notebooks import FILLER
+from codeaudit.languages.passages import Passage
 from tests.support import HUMAN_PYTHON
 
 PASSAGE = Passage(

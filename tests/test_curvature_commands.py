@@ -9,8 +9,8 @@ import pytest
 import yaml
 
 from codeaudit import api
-from codeaudit.curvature.percentiles import TABLE, percentile
-from codeaudit.curvature.settings import CurvatureSettings
+from codeaudit.detection.curvature.percentiles import TABLE, percentile
+from codeaudit.detection.curvature.settings import CurvatureSettings
 from tests.runner import Api
 from tests.support import AI_PYTHON, BIN, HUMAN_PYTHON, PROJECT, assert_one_line_error, run
 
@@ -51,7 +51,10 @@ def test_the_least_certain_groups_are_measured_once_and_reported_everywhere(mixe
         assert curvature["mode"] == "fast" and 1 <= curvature["percentile"] <= 99
 
     # From here on the cache must answer: the model can no longer be imported.
-    env = shadowing(tmp_path, "import sys; sys.modules['codeaudit.curvature.measure'] = None")
+    blocked = "import sys; sys.modules['codeaudit.detection.curvature.measure'] = None"
+    env = shadowing(tmp_path, blocked)
+        tmp_path, "import sys; sys.modules['codeaudit.detection.curvature.measure'] = None"
+    )
     for command in ("history", "audit"):
         assert measured(mixed.changes(command, *FAST, env=env)[0]) == measured(change)
     request = api.Request(api.Settings(curvature=api.CurvatureSettings.of("fast", budget=2)))

@@ -5,14 +5,14 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from codeaudit.change import FileChange, to_lines, to_ranges
-from codeaudit.features.extract import extract_features, extract_groups
-from codeaudit.scoring.files import regroup, score_files
-from codeaudit.scoring.header import bundled_model
-from codeaudit.scoring.model import load_model
-from codeaudit.scoring.reasons import Contributions
-from codeaudit.syntax.languages import LANGUAGES
-from codeaudit.text import split_lines
+from codeaudit.core.changes import FileChange, to_lines, to_ranges
+from codeaudit.detection.features.extract import extract_features, extract_groups
+from codeaudit.detection.files import regroup, score_files
+from codeaudit.detection.header import bundled_model
+from codeaudit.detection.model import load_model
+from codeaudit.detection.reasons import Contributions
+from codeaudit.languages.registry import LANGUAGES
+from codeaudit.plumbing.text import split_lines
 from tests.support import AI_JAVA, AI_PYTHON, HUMAN_PYTHON, stdlib
 
 FRAGMENTS = st.sampled_from(

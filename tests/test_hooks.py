@@ -10,8 +10,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from codeaudit.errors import CodeauditError
-from codeaudit.hooks.updates import parse_updates
+from codeaudit.core.errors import CodeauditError
+from codeaudit.integrations.hooks.updates import parse_updates
 from tests.support import (
     AI_JAVA,
     AI_PYTHON,

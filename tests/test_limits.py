@@ -6,9 +6,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from codeaudit.errors import CodeauditError
+from codeaudit.core.errors import CodeauditError
 from codeaudit.git.entries import parse_raw
-from codeaudit.syntax.notebooks import notebook_code
+from codeaudit.languages.notebooks import notebook_code
 from tests.support import BIN, run
 
 CAPS = "ulimit -v 1500000 -t 60"

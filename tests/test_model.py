@@ -8,10 +8,10 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from codeaudit.errors import CodeauditError
-from codeaudit.scoring.header import bundled_model, read_header
-from codeaudit.scoring.model import group_logits, load_model, save_model
-from codeaudit.syntax.languages import FAMILIES
+from codeaudit.core.errors import CodeauditError
+from codeaudit.detection.header import bundled_model, read_header
+from codeaudit.detection.model import group_logits, load_model, save_model
+from codeaudit.languages.registry import FAMILIES
 from codeaudit.training.boosting import export_trees, fit_booster
 from tests.support import AI_PYTHON, assert_one_line_error
 

@@ -9,8 +9,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from codeaudit.config import Config, ConfigError, parse_config
-from codeaudit.scoring.header import bundled_model
+from codeaudit.config.schema import Config, ConfigError, parse_config
+from codeaudit.detection.header import bundled_model
 from tests.support import (
     AI_JAVA,
     AI_PYTHON,

@@ -7,9 +7,9 @@ import shutil
 
 import pytest
 
-from codeaudit.change import FileChange, to_lines
+from codeaudit.core.changes import FileChange, to_lines
 from codeaudit.git.repository import Repository
-from codeaudit.text import split_lines
+from codeaudit.plumbing.text import split_lines
 from codeaudit.training.formatters import format_files
 from codeaudit.training.labelling import Project, label_history
 from codeaudit.training.pasting import paste

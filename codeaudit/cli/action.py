@@ -8,7 +8,7 @@ import click
 from codeaudit.cli.curvature_options import with_curvature
 from codeaudit.cli.options import rule_options
 from codeaudit.cli.output import conclude, show, write_files
-from codeaudit.settings import Request
+from codeaudit.config.settings import Request
 
 _FORWARDED = ("fail-on", "false-alarm-rate", "config", "model")
 _CURVATURE = ("model", "budget", "gamma", "infiller", "masked-lines", "perturbations")
@@ -18,7 +18,7 @@ class _FromInputs(click.Command):
     """Inputs arrive in the environment, and are checked as the options of the same name."""
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
-        from codeaudit.action.inputs import read_input
+        from codeaudit.integrations.action.inputs import read_input
 
         names = (*_FORWARDED, "curvature", *(f"curvature-{name}" for name in _CURVATURE))
         given = [f"--{name}={value}" for name in names if (value := read_input(name))]
@@ -29,10 +29,10 @@ class _FromInputs(click.Command):
 @rule_options
 def action(request: Request) -> None:
     """Scan the event of a GitHub Actions run, and publish the result."""
-    from codeaudit.action import publish
-    from codeaudit.action.inputs import Run
-    from codeaudit.action.scan import scan_event
-    from codeaudit.report.github import annotation
+    from codeaudit.integrations.action import publish
+    from codeaudit.integrations.action.inputs import Run
+    from codeaudit.integrations.action.scan import scan_event
+    from codeaudit.report.formats.github import annotation
 
     run = Run.from_environment(os.environ)
     report = with_curvature(scan_event(run, request), request.settings)

@@ -9,7 +9,7 @@ from codeaudit.cli.curvature_options import with_curvature
 from codeaudit.cli.failure import needs_extra
 from codeaudit.cli.options import output_options, rule_options
 from codeaudit.cli.output import Outputs, emit, progress_bar
-from codeaudit.settings import Request
+from codeaudit.config.settings import Request
 
 _MONTHS_ON_A_PAGE = 24
 
@@ -66,8 +66,8 @@ def audit(
       codeaudit audit --baseline accepted.json --fail-on undeclared
       codeaudit audit --list repositories.txt --format csv
     """
-    from codeaudit.auditing.fleet import AuditOptions, run_audit
-    from codeaudit.auditing.targets import read_list
+    from codeaudit.audit.fleet import AuditOptions, run_audit
+    from codeaudit.audit.targets import read_list
 
     if scheduler:
         with needs_extra("cluster"):

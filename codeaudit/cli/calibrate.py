@@ -6,8 +6,8 @@ import click
 
 from codeaudit.cli.options import scoring_options
 from codeaudit.cli.output import progress_bar
-from codeaudit.files import replacing
-from codeaudit.settings import Request, Settings
+from codeaudit.config.settings import Request, Settings
+from codeaudit.plumbing.files import replacing
 
 
 @click.command()
@@ -30,10 +30,10 @@ def calibrate(before: datetime, settings: Settings) -> None:
       codeaudit calibrate
       codeaudit calibrate --before 2024-03
     """
+    from codeaudit.config.setup import checkout, own_rules
+    from codeaudit.detection.calibration import CALIBRATION_FILE, encode_calibration
+    from codeaudit.engine.calibrate import calibrate as fit
     from codeaudit.git.repository import Repository
-    from codeaudit.rules import checkout, own_rules
-    from codeaudit.scanning.calibrate import calibrate as fit
-    from codeaudit.scoring.calibration import CALIBRATION_FILE, encode_calibration
 
     repository = Repository()
     if not repository.has_work_tree:

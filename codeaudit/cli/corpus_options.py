@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from codeaudit.cli.options import Command, jobs_option
-from codeaudit.syntax.languages import FAMILIES
+from codeaudit.languages.registry import FAMILIES
 
 if TYPE_CHECKING:
     from codeaudit.training.clones import Clones
@@ -35,7 +35,7 @@ def corpus_options(command: Command) -> Command:
         split: str,
         **others: Any,
     ) -> Any:
-        from codeaudit.research.folders import ClonesAndFolders, commit_files, read_folder
+        from codeaudit.training.folders import ClonesAndFolders, commit_files, read_folder
 
         folders = [path for path in data if path.is_dir()]
         tables = [path for path in data if path not in folders]

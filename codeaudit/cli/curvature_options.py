@@ -11,10 +11,10 @@ import click
 
 from codeaudit.cli.failure import needs_extra
 from codeaudit.cli.output import progress_bar
-from codeaudit.curvature.settings import DEFAULT_GAMMAS, DEFAULT_MODEL, CurvatureSettings
-from codeaudit.curvature.sources import is_path, model_folder
-from codeaudit.results import Report
-from codeaudit.settings import Settings
+from codeaudit.config.settings import Settings
+from codeaudit.core.results import Report
+from codeaudit.detection.curvature.locations import is_path, model_folder
+from codeaudit.detection.curvature.settings import DEFAULT_GAMMAS, DEFAULT_MODEL, CurvatureSettings
 
 if TYPE_CHECKING:
     from codeaudit.cli.options import Command
@@ -116,7 +116,7 @@ def curvature_options(command: "Command") -> "Command":
 def with_curvature(report: Report, settings: Settings) -> Report:
     """The last step of a run, so that the model is loaded once, and after any fork."""
     if settings.curvature:
-        from codeaudit.curvature.engine import add_curvature
+        from codeaudit.engine.curvature import add_curvature
 
         _check_ready(settings.curvature)
         add_curvature(report, settings, progress_bar)

@@ -9,8 +9,8 @@ from codeaudit.cli.failure import needs_extra
 from codeaudit.cli.method_options import method_options, refuse_options
 from codeaudit.cli.options import model_option
 from codeaudit.cli.output import progress_bar
-from codeaudit.research.recipe import RECIPE_NAME, Recipe
-from codeaudit.settings import Settings
+from codeaudit.config.settings import Settings
+from codeaudit.training.published.recipe import RECIPE_NAME, Recipe
 
 
 @click.command("eval")
@@ -53,7 +53,7 @@ def evaluate(
       codeaudit eval models/test.tsv --robustness --plots roc.png
       codeaudit eval authors/ --positive alice --split file --method cnb-f
     """
-    from codeaudit.scoring.header import open_model
+    from codeaudit.detection.header import open_model
     from codeaudit.training.table import in_languages, read_table
 
     listed = [row for path in corpus.tables for row in read_table(path)]
@@ -67,7 +67,7 @@ def evaluate(
     if method:
         refuse_options(["robustness", "plots", "card"], "is only for the ensemble")
         with needs_extra("research"):
-            from codeaudit.research.runs import evaluate_method
+            from codeaudit.training.published.runs import evaluate_method
 
             figures = evaluate_method(rows, corpus.clones, method, seed, jobs, progress_bar)
         click.echo(figures, nl=False)

@@ -4,7 +4,7 @@ import click
 
 from codeaudit.cli.options import scoring_options
 from codeaudit.cli.output import text_output
-from codeaudit.settings import Request, Settings
+from codeaudit.config.settings import Request, Settings
 
 
 @click.command()
@@ -31,8 +31,8 @@ def explain(
         raise click.BadParameter(f"{place!r} is not PATH:LINE")
     if (revisions is not None) + staged + whole_file > 1:
         raise click.UsageError("give only one of --change, --staged and --whole-file")
+    from codeaudit.engine.explain import explain_change, explain_file
     from codeaudit.report.explanation import write
-    from codeaudit.scanning.explain import explain_change, explain_file
 
     request, explanation = Request(settings), None
     if not whole_file:

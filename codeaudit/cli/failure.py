@@ -7,7 +7,7 @@ from contextlib import contextmanager, suppress
 
 import click
 
-from codeaudit.errors import CodeauditError, describe_failure
+from codeaudit.core.errors import CodeauditError, describe_failure
 
 POLICY_FAILS = 1
 COULD_NOT_RUN = 2

@@ -7,7 +7,7 @@ import click
 from codeaudit.cli.curvature_options import with_curvature
 from codeaudit.cli.options import output_options, rule_options
 from codeaudit.cli.output import Outputs, emit, progress_bar
-from codeaudit.settings import Request
+from codeaudit.config.settings import Request
 
 
 @click.command()
@@ -27,10 +27,10 @@ def history(revisions: str | None, stdin: bool, request: Request, outputs: Outpu
     """
     if stdin and revisions is not None:
         raise click.UsageError("give RANGE or --stdin, not both")
+    from codeaudit.engine.history import history_rules, scan_history
     from codeaudit.git.repository import Repository
     from codeaudit.git.revisions import list_commits, resolve_all
-    from codeaudit.scanning.history import history_rules, scan_history
-    from codeaudit.text import decode, split_lines
+    from codeaudit.plumbing.text import decode, split_lines
 
     repository = Repository()
     if stdin:

@@ -9,9 +9,9 @@ import click
 from click.core import ParameterSource
 
 from codeaudit.cli.hook_run import hook_options, run
-from codeaudit.errors import CodeauditError
-from codeaudit.hooks import HOOK_TYPES
-from codeaudit.settings import Request
+from codeaudit.config.settings import Request
+from codeaudit.core.errors import CodeauditError
+from codeaudit.integrations.hooks import HOOK_TYPES
 
 _type_argument = click.argument("hook_type", metavar="TYPE", type=click.Choice(HOOK_TYPES))
 
@@ -39,10 +39,10 @@ def install(hook_type: str, request: Request, **_: object) -> None:
     Example:
       codeaudit hook install pre-push --fail-on undeclared
     """
+    from codeaudit.config.setup import checkout, own_rules
+    from codeaudit.detection.detector import Scanner
     from codeaudit.git.repository import Repository
-    from codeaudit.hooks import install as scripts
-    from codeaudit.rules import checkout, own_rules
-    from codeaudit.scanning.scanner import Scanner
+    from codeaudit.integrations.hooks import install as scripts
 
     repository = Repository()
     rules = own_rules(checkout(repository), request)
@@ -76,7 +76,7 @@ def uninstall(hook_type: str) -> None:
       codeaudit hook uninstall pre-push
     """
     from codeaudit.git.repository import Repository
-    from codeaudit.hooks import install as scripts
+    from codeaudit.integrations.hooks import install as scripts
 
     repository = Repository()
     path = scripts.hook_path(repository, hook_type)

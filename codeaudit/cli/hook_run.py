@@ -14,14 +14,14 @@ from codeaudit.cli.curvature_options import with_curvature
 from codeaudit.cli.failure import complain
 from codeaudit.cli.options import Command, output_options, rule_options
 from codeaudit.cli.output import Outputs, conclude, show, write_files
-from codeaudit.errors import CodeauditError, describe_failure
-from codeaudit.hooks import DEFAULT_BUDGET, HOOK_TYPES
-from codeaudit.policy import FailOn
-from codeaudit.results import Report
-from codeaudit.settings import Request
+from codeaudit.config.policy import FailOn
+from codeaudit.config.settings import Request
+from codeaudit.core.errors import CodeauditError, describe_failure
+from codeaudit.core.results import Report
+from codeaudit.integrations.hooks import DEFAULT_BUDGET, HOOK_TYPES
 
 if TYPE_CHECKING:
-    from codeaudit.rules import Rules
+    from codeaudit.config.setup import Rules
 
 _OVERRULE_VARIABLE = "CODEAUDIT_OVERRULE"
 
@@ -133,10 +133,10 @@ class _Hook:
         return report
 
     def _commit(self, hook_type: str, arguments: tuple[str, ...]) -> Report | None:
+        from codeaudit.config.setup import choose_rules
         from codeaudit.git.repository import Repository
-        from codeaudit.hooks.commit import check_commit, commit_span
-        from codeaudit.hooks.install import has_companion, hook_path
-        from codeaudit.rules import choose_rules
+        from codeaudit.integrations.hooks.commit import check_commit, commit_span
+        from codeaudit.integrations.hooks.install import has_companion, hook_path
 
         has_message = hook_type == "commit-msg"
         if has_message and not arguments:
@@ -151,10 +151,10 @@ class _Hook:
         return check_commit(repository, span, rules, Path(arguments[0]) if has_message else None)
 
     def _push(self, arguments: tuple[str, ...]) -> Report:
+        from codeaudit.config.setup import choose_rules
         from codeaudit.git.repository import Repository
-        from codeaudit.hooks.push import FIRST_REF_ONLY, Push, framework_push
-        from codeaudit.hooks.updates import parse_updates
-        from codeaudit.rules import choose_rules
+        from codeaudit.integrations.hooks.push import FIRST_REF_ONLY, Push, framework_push
+        from codeaudit.integrations.hooks.updates import parse_updates
 
         repository = Repository()
         if arguments:
@@ -170,11 +170,11 @@ class _Hook:
 
     def receive(self, server: Server) -> Report | None:
         start = time.monotonic()
+        from codeaudit.config.setup import is_gate, target_rules
         from codeaudit.git.repository import Repository
         from codeaudit.git.snapshot import Snapshot
-        from codeaudit.hooks import receive
-        from codeaudit.hooks.updates import parse_updates, pushed_tips
-        from codeaudit.rules import is_gate, target_rules
+        from codeaudit.integrations.hooks import receive
+        from codeaudit.integrations.hooks.updates import parse_updates, pushed_tips
 
         repository = Repository()
         target = receive.server_target(repository)

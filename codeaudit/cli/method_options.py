@@ -8,7 +8,7 @@ import click
 from click.core import ParameterSource
 
 from codeaudit.cli.options import Command
-from codeaudit.research.recipe import CLASSIFIERS, METHODS, Recipe
+from codeaudit.training.published.recipe import CLASSIFIERS, METHODS, Recipe
 
 OWN_METHOD = "ensemble"
 _SETTINGS = ("classifier", "group_lines", "bin_width", "encoder")

@@ -11,11 +11,11 @@ import click
 from codeaudit.cli.curvature_options import curvature_options
 from codeaudit.cli.failure import needs_extra
 from codeaudit.cli.output import Outputs
-from codeaudit.policy import FailOn
+from codeaudit.config.policy import FailOn
+from codeaudit.config.settings import RATES_BY_NAME, Request, Settings
+from codeaudit.core.results import Declaration
+from codeaudit.plumbing.workers import available_cores
 from codeaudit.report import FORMATS
-from codeaudit.results import Declaration
-from codeaudit.settings import RATES_BY_NAME, Request, Settings
-from codeaudit.workers import available_cores
 
 Command = Callable[..., Any]
 

@@ -8,13 +8,13 @@ from pathlib import Path
 from typing import TYPE_CHECKING, TextIO
 
 from codeaudit.cli.failure import POLICY_FAILS, complain
-from codeaudit.errors import CodeauditError
-from codeaudit.files import write_file
-from codeaudit.progress import Step
+from codeaudit.core.errors import CodeauditError
+from codeaudit.plumbing.files import write_file
+from codeaudit.plumbing.progress import Step
 from codeaudit.report import write_report
 
 if TYPE_CHECKING:
-    from codeaudit.results import Report
+    from codeaudit.core.results import Report
 
 
 @dataclass(frozen=True, slots=True)

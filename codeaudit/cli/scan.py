@@ -5,7 +5,7 @@ import click
 from codeaudit.cli.curvature_options import with_curvature
 from codeaudit.cli.options import output_options, rule_options
 from codeaudit.cli.output import Outputs, emit
-from codeaudit.settings import Request
+from codeaudit.config.settings import Request
 
 
 class _WithPaths(click.Command):
@@ -48,9 +48,9 @@ def scan(
     """
     if staged and revisions is not None:
         raise click.UsageError("give RANGE or --staged, not both")
+    from codeaudit.config.setup import choose_rules
+    from codeaudit.engine.scan import choose_span, scan_change
     from codeaudit.git.repository import Repository
-    from codeaudit.rules import choose_rules
-    from codeaudit.scanning.scan import choose_span, scan_change
 
     repository = Repository()
     span = choose_span(repository, revisions, staged)

@@ -8,8 +8,8 @@ from codeaudit.cli.corpus_options import Corpus, corpus_options
 from codeaudit.cli.failure import needs_extra
 from codeaudit.cli.method_options import method_options
 from codeaudit.cli.output import progress_bar
-from codeaudit.errors import CodeauditError
-from codeaudit.research.recipe import Recipe
+from codeaudit.core.errors import CodeauditError
+from codeaudit.training.published.recipe import Recipe
 
 
 @click.command()
@@ -56,8 +56,8 @@ def train(
       codeaudit train models/default.tsv our-repos.tsv --output ours.npz
       codeaudit train samples/ --method ewd-nb-f --group-lines 40 --output paper.npz
     """
-    from codeaudit.scoring.cache import cache_directory
-    from codeaudit.training.sources import Holdout, gather_rows
+    from codeaudit.plumbing.cache import cache_directory
+    from codeaudit.training.gathering import Holdout, gather_rows
     from codeaudit.training.table import column_names, in_languages
 
     extra = "research" if recipe else "train"
@@ -78,7 +78,7 @@ def train(
     rows = in_languages([*rows, *corpus.folder_rows], languages)
     if recipe:
         with needs_extra(extra):
-            from codeaudit.research.runs import train_method
+            from codeaudit.training.published.runs import train_method
 
             groups = train_method(rows, corpus.clones, recipe, output, seed, jobs, progress_bar)
         click.echo(f"Trained {recipe.method} on {groups:,} groups, for `eval --model`: {output}")

@@ -1,1 +1,1 @@
-"""From revisions to changes."""
+"""The only code that runs git."""

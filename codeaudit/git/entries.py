@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from codeaudit.errors import CodeauditError
+from codeaudit.core.errors import CodeauditError
 from codeaudit.git.repository import Repository, to_bytes, to_text, with_config
 from codeaudit.git.revisions import Span, Uncommitted
 

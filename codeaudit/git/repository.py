@@ -7,7 +7,7 @@ from collections.abc import Iterable, Mapping
 from functools import cached_property
 from pathlib import Path
 
-from codeaudit.errors import CodeauditError
+from codeaudit.core.errors import CodeauditError
 
 # Without this, GitPython fails on import with a page of advice when git is missing.
 os.environ.setdefault("GIT_PYTHON_REFRESH", "quiet")

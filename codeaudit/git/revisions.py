@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from enum import Enum
 
-from codeaudit.errors import CodeauditError
+from codeaudit.core.errors import CodeauditError
 from codeaudit.git.repository import Repository, UnreadableError, to_text
 
 _DEFAULT_BRANCHES = (

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from codeaudit.errors import CodeauditError
+from codeaudit.core.errors import CodeauditError
 from codeaudit.git.repository import Repository
 from codeaudit.git.revisions import Uncommitted
 

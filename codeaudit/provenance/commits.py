@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 
+from codeaudit.core.results import Declaration
 from codeaudit.git.repository import Repository
+from codeaudit.plumbing.text import decode
 from codeaudit.provenance.signatures import Signatures
 from codeaudit.provenance.statement import Statement
-from codeaudit.results import Declaration
-from codeaudit.text import decode
 
 _COMMITS_A_READ = 10_000
 

@@ -4,18 +4,18 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 
-from codeaudit.change import FileChange, to_lines
+from codeaudit.core.changes import FileChange, to_lines
+from codeaudit.diffs.sources import code_in
 from codeaudit.git.blame import Origin, blame
 from codeaudit.git.entries import list_entries
 from codeaudit.git.hunks import kept_lines
 from codeaudit.git.repository import Repository
 from codeaudit.git.revisions import Span, commit_spans, resolve
 from codeaudit.git.snapshot import Snapshot
-from codeaudit.git.sources import code_in
+from codeaudit.languages.notebooks import notebook_lines
+from codeaudit.languages.registry import is_notebook
+from codeaudit.plumbing.text import decode
 from codeaudit.provenance.statement import Statements
-from codeaudit.syntax.languages import is_notebook
-from codeaudit.syntax.notebooks import notebook_lines
-from codeaudit.text import decode
 
 _SPACE = re.compile(r"[ \t]+")
 

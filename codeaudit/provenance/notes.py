@@ -3,12 +3,12 @@
 import re
 from collections.abc import Collection, Iterator
 
+from codeaudit.core.results import Declaration
 from codeaudit.git.repository import Repository, to_text
-from codeaudit.provenance.records import MAX_RECORD_BYTES, dig, parse_object
+from codeaudit.plumbing.json_values import MAX_RECORD_BYTES, dig, parse_object
+from codeaudit.plumbing.text import decode, split_lines
 from codeaudit.provenance.signatures import Signatures
 from codeaudit.provenance.statement import Claim, Statement
-from codeaudit.results import Declaration
-from codeaudit.text import decode, split_lines
 
 NOTES_REF = "refs/notes/ai"
 

@@ -3,8 +3,8 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from codeaudit.change import Range
-from codeaudit.results import Declaration
+from codeaudit.core.changes import Range
+from codeaudit.core.results import Declaration
 
 
 @dataclass(frozen=True, slots=True)

@@ -4,16 +4,16 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from codeaudit.change import Range
+from codeaudit.core.changes import Range
+from codeaudit.core.results import Declaration
+from codeaudit.diffs.sources import read_texts
 from codeaudit.git.entries import Version, list_entries
 from codeaudit.git.repository import Repository
 from codeaudit.git.revisions import Span
-from codeaudit.git.sources import read_texts
-from codeaudit.provenance.records import MAX_RECORD_BYTES, dig, items, parse_object
+from codeaudit.plumbing.json_values import MAX_RECORD_BYTES, dig, items, parse_object
+from codeaudit.plumbing.text import split_lines
 from codeaudit.provenance.signatures import Signatures
 from codeaudit.provenance.statement import Claim, Statement
-from codeaudit.results import Declaration
-from codeaudit.text import split_lines
 
 _FOLDER = ":(top).agent-trace"
 

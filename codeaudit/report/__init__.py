@@ -4,10 +4,10 @@ import importlib
 from typing import TYPE_CHECKING, TextIO
 
 if TYPE_CHECKING:
-    from codeaudit.results import Report
+    from codeaudit.core.results import Report
 
 FORMATS = ("terminal", "json", "sarif", "markdown", "github", "gitlab", "html", "csv")
 
 
 def write_report(report: "Report", format_name: str, stream: TextIO) -> None:
-    importlib.import_module(f"codeaudit.report.{format_name}").write(report, stream)
+    importlib.import_module(f"codeaudit.report.formats.{format_name}").write(report, stream)

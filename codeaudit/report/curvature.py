@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
+from codeaudit.core.results import ChangeResult, Curvature, Group, Report
 from codeaudit.report.overview import place
 from codeaudit.report.wording import line_ranges
-from codeaudit.results import ChangeResult, Curvature, Group, Report
 
 COLUMNS = ("Group", "Lines", "Score", "Curvature", "Human percentile")
 

@@ -7,10 +7,10 @@ from rich.console import RenderableType
 from rich.table import Table
 from rich.text import Text
 
+from codeaudit.detection.reasons import FAMILY_NAMES, Term
+from codeaudit.engine.explain import Explanation
 from codeaudit.report.console import shown_code, write_page
 from codeaudit.report.wording import NO_PROOF, line_ranges, printable
-from codeaudit.scanning.explain import Explanation
-from codeaudit.scoring.reasons import FAMILY_NAMES, Term
 
 # The block shades a line where there is no colour.
 _BLOCKS = " ░▒▓█"

@@ -4,7 +4,7 @@ import hashlib
 from collections import Counter
 from typing import NamedTuple
 
-from codeaudit.results import ChangeResult, Evidence, Group, Report
+from codeaudit.core.results import ChangeResult, Evidence, Group, Report
 
 RULE_ID = "undeclared-ai-code"
 

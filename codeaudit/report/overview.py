@@ -2,8 +2,8 @@
 
 from typing import NamedTuple
 
-from codeaudit.results import ChangeResult, Report, by_month
-from codeaudit.shares import Estimate, Lines, Review, total, total_by
+from codeaudit.core.results import ChangeResult, Report, by_month
+from codeaudit.core.shares import Estimate, Lines, Review, total, total_by
 
 
 class Overview(NamedTuple):

@@ -3,11 +3,11 @@
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
+from codeaudit.core.results import ChangeResult, Report, Status
+from codeaudit.core.shares import Lines
 from codeaudit.report.curvature import COLUMNS, curvature_rows
 from codeaudit.report.overview import place, review_queue, trend
 from codeaudit.report.wording import line_ranges, percent, some
-from codeaudit.results import ChangeResult, Report, Status
-from codeaudit.shares import Lines
 
 _ROWS = 12
 _MONTHS = 24

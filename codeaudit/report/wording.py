@@ -4,9 +4,8 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 
-from codeaudit.change import Range
-from codeaudit.report.overview import overview, place
-from codeaudit.results import (
+from codeaudit.core.changes import Range
+from codeaudit.core.results import (
     Breach,
     ChangeResult,
     Declaration,
@@ -17,6 +16,7 @@ from codeaudit.results import (
     Status,
     Verdict,
 )
+from codeaudit.report.overview import overview, place
 
 NO_PROOF = "A score is statistical evidence about code, never proof about a person."
 

@@ -7,9 +7,9 @@ from pathlib import Path
 import numpy as np
 from catboost import CatBoostClassifier, Pool
 
-from codeaudit.features.layout import Floats
-from codeaudit.scoring.lexicon import Reals
-from codeaudit.scoring.trees import Trees
+from codeaudit.detection.features.layout import Floats
+from codeaudit.detection.lexicon import Reals
+from codeaudit.detection.trees import Trees
 from codeaudit.training.dataset import Mask
 
 _TREES = 200

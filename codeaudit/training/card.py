@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from codeaudit.files import replacing
-from codeaudit.scoring.header import Header
-from codeaudit.text import decode
+from codeaudit.detection.header import Header
+from codeaudit.plumbing.files import replacing
+from codeaudit.plumbing.text import decode
 from codeaudit.training.dataset import Dataset
 from codeaudit.training.figures import describe, markdown_table, share
 from codeaudit.training.outcomes import Outcome

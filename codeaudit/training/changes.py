@@ -5,10 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from codeaudit.change import MIN_CHANGE_LINES
-from codeaudit.scoring.lexicon import Reals
-from codeaudit.scoring.pooling import Scores
-from codeaudit.syntax.parsing import Ints
+from codeaudit.core.changes import MIN_CHANGE_LINES
+from codeaudit.detection.lexicon import Reals
+from codeaudit.detection.pooling import Scores
+from codeaudit.languages.parsing import Ints
 from codeaudit.training.corpus import Kind
 from codeaudit.training.dataset import Dataset, Mask
 

@@ -7,13 +7,13 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from codeaudit.change import FileChange
-from codeaudit.errors import CodeauditError
-from codeaudit.git.changes import Listing, Selection, load_changes, read_changes
+from codeaudit.core.changes import FileChange
+from codeaudit.core.errors import CodeauditError
+from codeaudit.diffs.loading import Listing, Selection, load_changes, read_changes
 from codeaudit.git.entries import tree_entries
 from codeaudit.git.repository import Repository, run_git
 from codeaudit.git.revisions import commit_spans
-from codeaudit.syntax.languages import LANGUAGES, is_notebook, language_by_suffix
+from codeaudit.languages.registry import LANGUAGES, is_notebook, language_by_suffix
 from codeaudit.training.table import Row
 
 _COMMITS_AT_ONCE = 40

@@ -11,17 +11,22 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from codeaudit.change import FileChange
-from codeaudit.features.extract import FEATURES_VERSION, batches, extract_features, extract_groups
-from codeaudit.features.hashing import Hashes
-from codeaudit.features.layout import Floats
-from codeaudit.files import replacing
-from codeaudit.progress import Progress
-from codeaudit.syntax.parsing import Ints
+from codeaudit.core.changes import FileChange
+from codeaudit.detection.features.extract import (
+    FEATURES_VERSION,
+    batches,
+    extract_features,
+    extract_groups,
+)
+from codeaudit.detection.features.hashing import Hashes
+from codeaudit.detection.features.layout import Floats
+from codeaudit.languages.parsing import Ints
+from codeaudit.plumbing.files import replacing
+from codeaudit.plumbing.progress import Progress
+from codeaudit.plumbing.workers import run_jobs
 from codeaudit.training.clones import Clones, labelled_changes, tree_sample
 from codeaudit.training.rewrites import rename_identifiers, shorten, strip_comments
 from codeaudit.training.table import Row, by_repository
-from codeaudit.workers import run_jobs
 
 
 class Kind(IntEnum):

@@ -9,11 +9,11 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_matrix
 
-from codeaudit.errors import CodeauditError
-from codeaudit.features.hashing import FAMILY_SHIFT, Hashes
-from codeaudit.features.layout import Floats
-from codeaudit.scoring.lexicon import FAMILIES, Matches, Reals, find_keys
-from codeaudit.syntax.parsing import Ints
+from codeaudit.core.errors import CodeauditError
+from codeaudit.detection.features.hashing import FAMILY_SHIFT, Hashes
+from codeaudit.detection.features.layout import Floats
+from codeaudit.detection.lexicon import FAMILIES, Matches, Reals, find_keys
+from codeaudit.languages.parsing import Ints
 from codeaudit.training.corpus import Kind, load_shard
 from codeaudit.training.table import Row
 

@@ -5,13 +5,14 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 
-from codeaudit.change import Change, to_lines
-from codeaudit.errors import CodeauditError
-from codeaudit.progress import Progress
-from codeaudit.results import ChangeResult
-from codeaudit.scanning.scanner import Scanner
-from codeaudit.settings import Settings
-from codeaudit.text import split_lines
+from codeaudit.config.settings import Settings
+from codeaudit.core.changes import Change, to_lines
+from codeaudit.core.errors import CodeauditError
+from codeaudit.core.results import ChangeResult
+from codeaudit.detection.detector import Scanner
+from codeaudit.plumbing.progress import Progress
+from codeaudit.plumbing.text import split_lines
+from codeaudit.plumbing.workers import run_jobs
 from codeaudit.training.clones import Clones, labelled_changes
 from codeaudit.training.figures import describe
 from codeaudit.training.formatters import FORMATTERS, can_format, format_files
@@ -26,7 +27,6 @@ from codeaudit.training.rewrites import (
 )
 from codeaudit.training.table import Row, by_repository
 from codeaudit.training.traits import traits_of
-from codeaudit.workers import run_jobs
 
 PASTED = "one AI function in 300 human lines (found and located)"
 _JOINED = 10

@@ -11,15 +11,15 @@ import numpy as np
 from scipy.special import expit
 
 from codeaudit import __version__
-from codeaudit.errors import CodeauditError
-from codeaudit.features.extract import FEATURES_VERSION
-from codeaudit.features.layout import Floats
-from codeaudit.files import replacing
-from codeaudit.progress import Progress
-from codeaudit.scoring.header import MODEL_FORMAT, Header
-from codeaudit.scoring.lexicon import LOGITS, Lexicon, Reals
-from codeaudit.scoring.model import Model, group_logits, save_model
-from codeaudit.scoring.trees import Trees
+from codeaudit.core.errors import CodeauditError
+from codeaudit.detection.features.extract import FEATURES_VERSION
+from codeaudit.detection.features.layout import Floats
+from codeaudit.detection.header import MODEL_FORMAT, Header
+from codeaudit.detection.lexicon import LOGITS, Lexicon, Reals
+from codeaudit.detection.model import Model, group_logits, save_model
+from codeaudit.detection.trees import Trees
+from codeaudit.plumbing.files import replacing
+from codeaudit.plumbing.progress import Progress
 from codeaudit.training.boosting import export_trees, fit_booster
 from codeaudit.training.card import write_card
 from codeaudit.training.changes import Changes, make_changes

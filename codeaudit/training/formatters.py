@@ -7,10 +7,10 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from codeaudit.change import FileChange, to_lines, to_ranges
+from codeaudit.core.changes import FileChange, to_lines, to_ranges
 from codeaudit.git.hunks import Hunk, diff_texts
-from codeaudit.syntax.languages import LANGUAGES
-from codeaudit.text import decode
+from codeaudit.languages.registry import LANGUAGES
+from codeaudit.plumbing.text import decode
 
 # Each formats a folder in place with its default style. None loads config or code from it.
 FORMATTERS = {

@@ -6,10 +6,10 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from codeaudit.change import to_lines
+from codeaudit.core.changes import to_lines
 from codeaudit.git.repository import GitError, Repository, to_text
+from codeaudit.plumbing.text import split_lines
 from codeaudit.provenance.commits import read_statements
-from codeaudit.text import split_lines
 from codeaudit.training.clones import family_of, labelled_changes
 from codeaudit.training.rewrites import Files
 from codeaudit.training.table import Row

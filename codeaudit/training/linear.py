@@ -9,10 +9,10 @@ from scipy.optimize import minimize
 from scipy.sparse import csr_matrix, vstack
 from scipy.special import expit
 
-from codeaudit.features.hashing import FAMILY_SHIFT, Family
-from codeaudit.features.layout import Floats
-from codeaudit.scoring.lexicon import FAMILIES, ROOT_STEP, SCALES, UNUSED, Lexicon, Reals, lengths
-from codeaudit.syntax.parsing import Ints
+from codeaudit.detection.features.hashing import FAMILY_SHIFT, Family
+from codeaudit.detection.features.layout import Floats
+from codeaudit.detection.lexicon import FAMILIES, ROOT_STEP, SCALES, UNUSED, Lexicon, Reals, lengths
+from codeaudit.languages.parsing import Ints
 from codeaudit.training.dataset import Dataset, Mask
 from codeaudit.training.weights import weighted_groups
 

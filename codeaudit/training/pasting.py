@@ -4,8 +4,8 @@ import random
 import textwrap
 from collections.abc import Iterator, Sequence
 
-from codeaudit.change import FileChange, to_lines
-from codeaudit.text import split_lines
+from codeaudit.core.changes import FileChange, to_lines
+from codeaudit.plumbing.text import split_lines
 from codeaudit.training.rewrites import Files, parsed_files, with_lines
 
 FUNCTION_LINES = 40

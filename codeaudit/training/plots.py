@@ -7,7 +7,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 from sklearn.metrics import roc_curve
 
-from codeaudit.files import replacing
+from codeaudit.plumbing.files import replacing
 from codeaudit.training.outcomes import AS_COMMITTED, Outcome, labelled, reliability, scores
 
 

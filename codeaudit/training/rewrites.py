@@ -9,10 +9,10 @@ from itertools import pairwise
 
 import numpy as np
 
-from codeaudit.change import FileChange, to_lines, to_ranges
-from codeaudit.syntax.grammar import Role
-from codeaudit.syntax.parsing import ParsedFile, TooDeepError, parse
-from codeaudit.text import split_lines
+from codeaudit.core.changes import FileChange, to_lines, to_ranges
+from codeaudit.languages.grammar import Role
+from codeaudit.languages.parsing import ParsedFile, TooDeepError, parse
+from codeaudit.plumbing.text import split_lines
 
 Files = list[FileChange]
 _GONE = 0xFF  # never part of UTF-8

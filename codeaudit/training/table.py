@@ -6,10 +6,10 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import astuple, dataclass, fields
 from pathlib import Path
 
-from codeaudit.errors import CodeauditError
-from codeaudit.files import replacing
-from codeaudit.syntax.languages import FAMILIES
-from codeaudit.text import decode, split_lines
+from codeaudit.core.errors import CodeauditError
+from codeaudit.languages.registry import FAMILIES
+from codeaudit.plumbing.files import replacing
+from codeaudit.plumbing.text import decode, split_lines
 
 LABELS = ("ai", "human", "modern")
 _COMMIT = re.compile(r"[0-9a-f]{40}|[0-9a-f]{64}")

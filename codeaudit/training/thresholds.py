@@ -5,11 +5,11 @@ from dataclasses import replace
 import numpy as np
 from sklearn.linear_model import LogisticRegression
 
-from codeaudit.scoring.calibration import OFFSET_SHARE
-from codeaudit.scoring.flags import flag_groups
-from codeaudit.scoring.header import FALSE_ALARM_RATES, Thresholds
-from codeaudit.scoring.lexicon import Reals
-from codeaudit.scoring.pooling import SIZE_KNOTS, Pooling, Scores
+from codeaudit.detection.calibration import OFFSET_SHARE
+from codeaudit.detection.flags import flag_groups
+from codeaudit.detection.header import FALSE_ALARM_RATES, Thresholds
+from codeaudit.detection.lexicon import Reals
+from codeaudit.detection.pooling import SIZE_KNOTS, Pooling, Scores
 from codeaudit.training.changes import Changes
 from codeaudit.training.corpus import Kind
 from codeaudit.training.dataset import Dataset, Mask

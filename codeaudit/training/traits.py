@@ -2,9 +2,9 @@
 
 import re
 
-from codeaudit.change import to_lines
-from codeaudit.syntax.grammar import Role
-from codeaudit.text import split_lines
+from codeaudit.core.changes import to_lines
+from codeaudit.languages.grammar import Role
+from codeaudit.plumbing.text import split_lines
 from codeaudit.training.rewrites import Files, parsed_files
 
 _TEST_PATH = re.compile(

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from codeaudit.scoring.lexicon import Reals
-from codeaudit.syntax.parsing import Ints
+from codeaudit.detection.lexicon import Reals
+from codeaudit.languages.parsing import Ints
 from codeaudit.training.corpus import Kind
 from codeaudit.training.dataset import Dataset, Mask
 

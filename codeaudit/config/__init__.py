@@ -1,0 +1,1 @@
+"""The schema of the settings, and where a run takes them from."""

@@ -1,0 +1,1 @@
+"""From code groups to scores, flags and reasons."""

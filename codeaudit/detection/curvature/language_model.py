@@ -1,0 +1,71 @@
+"""A causal language model, and passages as its tokens."""
+
+from functools import cache
+from typing import Any
+
+import torch
+from transformers import AutoModelForCausalLM
+
+from codeaudit.core.errors import CodeauditError
+from codeaudit.detection.curvature.pretrained import load_pretrained
+from codeaudit.languages.passages import Passage
+
+CONTEXT_TOKENS = 128
+CODE_TOKENS = 384
+
+
+class LanguageModel:
+    def __init__(self, name: str, device: str) -> None:
+        self.name = name
+        self.network, self.tokenizer = load_pretrained(AutoModelForCausalLM, name, device)
+        starts = (self.tokenizer.bos_token_id, self.tokenizer.eos_token_id)
+        if starts == (None, None):
+            raise CodeauditError(f"{name} has no token to start a text with")
+        self.start_token: int = next(token for token in starts if token is not None)
+
+    def encode(self, text: str) -> list[int]:
+        return list(self._tokenize(text).input_ids)
+
+    def decode(self, tokens: list[int]) -> str:
+        return str(self.tokenizer.decode(tokens, clean_up_tokenization_spaces=False))
+
+    def shorten(self, passage: Passage) -> Passage:
+        """Keep the end of the context and the start of the code, in whole lines if it can."""
+        context, code = passage.context, passage.code
+        if above := self._tokenize(context).offset_mapping[:-CONTEXT_TOKENS]:
+            context = context[above[-1][1] :].partition("\n")[2]
+        if below := self._tokenize(code).offset_mapping[CODE_TOKENS:]:
+            code = code[: code.rfind("\n", 0, below[0][0]) + 1 or below[0][0]]
+        return Passage(context, code)
+
+    def tokens_and_tail(self, passage: Passage, gamma: float) -> tuple[list[int], int]:
+        """All tokens, and how many at the end are scored."""
+        # As one text, since a token may span a line end and the next line's indentation.
+        encoded = self._tokenize(passage.context + passage.code)
+        in_code = sum(end > len(passage.context) for _, end in encoded.offset_mapping)
+        return [self.start_token, *encoded.input_ids], tail_length(in_code, gamma)
+
+    def log_probs(self, tokens: list[int], keep: int | torch.Tensor, **inputs: Any) -> torch.Tensor:
+        """The distribution of the next token after each kept position: the last few, or any."""
+        ids = torch.tensor([tokens], device=self.network.device)
+        with torch.inference_mode():
+            logits: torch.Tensor = self.network(ids, logits_to_keep=keep, **inputs).logits[0]
+        return logits.log_softmax(-1, dtype=torch.float32)
+
+    def _tokenize(self, text: str) -> Any:
+        # Scanned code may well spell out a special token.
+        return self.tokenizer(
+            text, add_special_tokens=False, split_special_tokens=True, return_offsets_mapping=True
+        )
+
+
+load_language_model = cache(LanguageModel)
+
+
+def tail_length(tokens: int, gamma: float) -> int:
+    return max(1, tokens - int(gamma * tokens))
+
+
+def chosen(log_probs: torch.Tensor, tokens: list[int]) -> torch.Tensor:
+    """From each row, the entry of its token."""
+    return log_probs[range(len(tokens)), tokens]

@@ -1,0 +1,232 @@
+"""From spans to changes: the new code in each file, and the files that were skipped."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+
+from codeaudit.core.changes import Change, FileChange, Skipped, SkipReason, to_ranges
+from codeaudit.diffs.attributes import MAX_ATTRIBUTES_BYTES, attribute_files, marks
+from codeaudit.diffs.novelty import new_lines
+from codeaudit.diffs.sources import (
+    Source,
+    Texts,
+    read_texts,
+    reason_by_kind,
+    reason_by_place,
+    to_source,
+)
+from codeaudit.git.entries import Entry, Version, common_to_all, list_entries
+from codeaudit.git.repository import Repository
+from codeaudit.git.revisions import Span
+from codeaudit.languages.notebooks import FILLER
+from codeaudit.languages.registry import is_notebook
+from codeaudit.languages.skips import MAX_CHANGE_FILES, looks_generated
+from codeaudit.plumbing.text import split_lines
+
+
+@dataclass(frozen=True, slots=True)
+class Selection:
+    """Which files of a change are scored."""
+
+    only: frozenset[str] | None = None
+    """Other paths are not reported, though code moved out of them is still recognised."""
+    excluded: Callable[[str], bool] | None = None
+    strict: bool = False
+    """For gates: a path or header excuses a file only if it already did before the change,
+    and code that leaves an excused file is new."""
+    attributes_from: str | None = None
+    """The revision whose attributes count; by default, each span's first base."""
+
+
+@dataclass(frozen=True, slots=True)
+class Listing:
+    """A change before its files are read."""
+
+    entries: list[list[Entry]]
+    """Against each base."""
+    attributes: Mapping[str, bytes]
+    at_target: Mapping[str, Version] | None = None
+    """The changed files as a gate's target has them, where that is not the change's base."""
+
+
+@dataclass(slots=True)
+class _File:
+    """An entry on its way to being scored. No reason and no source: it is not reported."""
+
+    entry: Entry
+    skip_generated: bool = True
+    reason: SkipReason | None = None
+    reported: bool = True
+    source: Source | None = None
+    was_excused: bool = False
+    trusted: Version | None = None
+    """The version whose header may excuse it from a gate."""
+    was_unscorable: bool = False
+
+
+def load_changes(
+    repository: Repository, spans: Sequence[Span], selection: Selection | None = None
+) -> list[Change]:
+    """A handful of git processes serve all spans, so pass many at a time."""
+    selection = selection or Selection()
+    return read_changes(repository, _list_changes(repository, spans, selection), selection)
+
+
+def outline_changes(
+    repository: Repository, spans: Sequence[Span], selection: Selection
+) -> list[Change]:
+    """The changes as they stand if time runs out before any file is read."""
+    changes = []
+    for listing in _list_changes(repository, spans, selection):
+        files = [_classify(entry, listing, selection) for entry in listing.entries[0]]
+        skipped = [
+            Skipped(file.entry.path, file.reason or SkipReason.TIME_BUDGET)
+            for file in files
+            if file.reported
+        ]
+        changes.append(Change([], skipped, _touched(files)))
+    return changes
+
+
+def _list_changes(
+    repository: Repository, spans: Sequence[Span], selection: Selection
+) -> list[Listing]:
+    entries = [common_to_all(sides) for sides in list_entries(repository, spans)]
+    names = []
+    for span, sides in zip(spans, entries, strict=True):
+        revision = selection.attributes_from or next(iter(span.bases), None)
+        versions = (v for side in sides for entry in side for v in (entry.old, entry.new))
+        paths = (v.path for v in versions if revision and v and not reason_by_kind(v))
+        names.append({file: f"{revision}:{file}" for file in attribute_files(paths)})
+    found = repository.read_files((n for its in names for n in its.values()), MAX_ATTRIBUTES_BYTES)
+    return [
+        Listing(
+            sides,
+            {file: found[name] for file, name in its.items() if name in found},
+            _at_target(repository, span, sides, selection),
+        )
+        for span, sides, its in zip(spans, entries, names, strict=True)
+    ]
+
+
+def _at_target(
+    repository: Repository, span: Span, sides: list[list[Entry]], selection: Selection
+) -> dict[str, Version] | None:
+    """A base may be the pusher's own earlier work, which must excuse nothing."""
+    target = selection.attributes_from
+    if not selection.strict or not target or span.bases == (target,):
+        return None
+    olds = (entry.old for side in sides for entry in side)
+    named = {f"{target}:{old.path}": old for old in olds if old and not reason_by_kind(old)}
+    return {
+        named[name].path: replace(named[name], content=blob)
+        for name, (blob, kind, _) in repository.describe_objects(named).items()
+        if kind == "blob"
+    }
+
+
+def read_changes(
+    repository: Repository | None, listings: Sequence[Listing], selection: Selection
+) -> list[Change]:
+    """`repository` may be None when every version is a file on disk."""
+    changes = [
+        [[_classify(entry, listing, selection) for entry in side] for side in listing.entries]
+        for listing in listings
+    ]
+    sides = [side for change in changes for side in change]
+    for side in sides:
+        for file in [file for file in side if file.reported and not file.reason][MAX_CHANGE_FILES:]:
+            file.reason = SkipReason.TOO_MANY_FILES
+    texts = read_texts(
+        repository,
+        (
+            version
+            for side in sides
+            if any(file.reported and not file.reason for file in side)
+            for file in side
+            if not file.reason
+            for version in (file.entry.old, file.entry.new, file.trusted)
+            if version and not reason_by_kind(version)
+        ),
+    )
+    comparisons = [[_compare(file, texts, selection.strict) for file in side] for side in sides]
+    lines = iter(new_lines(comparisons))
+    return [_assemble(change, [next(lines) for _ in change]) for change in changes]
+
+
+def _classify(entry: Entry, listing: Listing, selection: Selection) -> _File:
+    old, new = entry.old, entry.new
+    wanted = selection.only is None or entry.path in selection.only
+    trusted = old if listing.at_target is None else listing.at_target.get(old.path if old else "")
+    was_excused = bool(
+        selection.strict and old and _is_excused(old.path, bool(trusted), listing, selection)
+    )
+    if new is None:
+        return _File(entry, reported=False, was_excused=was_excused, trusted=trusted)
+    if reason := reason_by_kind(new):
+        unchanged = old is not None and old.content == new.content
+        return _File(entry, reason=reason, reported=wanted and not unchanged)
+    if selection.excluded and selection.excluded(new.path):
+        return _File(entry, reason=SkipReason.EXCLUDED, reported=wanted)
+    its_marks = marks(new.path, listing.attributes)
+    reason = reason_by_place(new.path, its_marks)
+    if selection.strict and not (was_excused or any(its_marks.values())):
+        reason = None
+    skip_generated = its_marks.get(SkipReason.GENERATED, True)
+    return _File(entry, skip_generated, reason, wanted, was_excused=was_excused, trusted=trusted)
+
+
+def _is_excused(path: str, at_target: bool, listing: Listing, selection: Selection) -> bool:
+    if selection.excluded and selection.excluded(path):
+        return True
+    its_marks = marks(path, listing.attributes)
+    return any(its_marks.values()) or (at_target and bool(reason_by_place(path, its_marks)))
+
+
+def _compare(file: _File, texts: Texts, strict: bool) -> tuple[str, str]:
+    """Settle the file's source or its reason, and return the texts to diff."""
+    old, new = file.entry.old, file.entry.new
+    if file.reason:
+        return "", ""
+    # Text that was never source, say a .txt file renamed to .py, is new as code.
+    before = to_source(old, texts, False) if old and not reason_by_kind(old) else None
+    old_text = before.text if isinstance(before, Source) else ""
+    headed = (old_text, texts.get(file.trusted.content, "") if file.trusted else "")
+    was_generated = strict and file.skip_generated and all(map(looks_generated, headed))
+    if file.was_excused or was_generated:
+        # No gate has scored this text, so it must not come out as merely moved.
+        old_text = ""
+    if new is None:
+        return old_text, ""
+    after = to_source(new, texts, was_generated if strict else file.skip_generated)
+    if isinstance(after, SkipReason):
+        file.reason, file.was_unscorable = after, before == after and not file.was_excused
+        file.reported &= old is None or old.content != new.content
+        return "", ""
+    file.source = after
+    return old_text, after.text
+
+
+def _touched(files: list[_File]) -> list[str]:
+    versions = (version for file in files for version in (file.entry.old, file.entry.new))
+    return list(dict.fromkeys(version.path for version in versions if version))
+
+
+def _assemble(sides: list[list[_File]], lines: list[list[list[int]]]) -> Change:
+    others = [
+        {file.entry.path: numbers for file, numbers in zip(side, its_lines, strict=True)}
+        for side, its_lines in zip(sides[1:], lines[1:], strict=True)
+    ]
+    change = Change(paths=_touched(sides[0]))
+    for file, numbers in zip(sides[0], lines[0], strict=True):
+        path = file.entry.path
+        for other in others:
+            numbers = sorted(set(numbers).intersection(other[path]))
+        if file.source and is_notebook(path):
+            rows = split_lines(file.source.text)
+            numbers = [number for number in numbers if rows[number - 1] != FILLER]
+        if file.reported and file.reason:
+            change.skipped.append(Skipped(path, file.reason, file.was_unscorable))
+        elif file.reported and file.source and numbers:
+            source = file.source
+            change.files.append(FileChange(path, source.language, source.text, to_ranges(numbers)))
+    return change

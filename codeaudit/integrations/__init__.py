@@ -1,0 +1,1 @@
+"""Git's hooks and the GitHub Action."""

@@ -1,0 +1,81 @@
+"""Fetch what a depth-1 checkout lacks, and no more history than the change needs."""
+
+import base64
+import re
+from collections.abc import Callable, Sequence
+
+from codeaudit.core.errors import CodeauditError
+from codeaudit.git.repository import GitError, Repository, to_text, with_config
+from codeaudit.git.revisions import Span, find_commit, resolve, span_beyond
+from codeaudit.integrations.action.inputs import Run
+from codeaudit.provenance.notes import NOTES_REF
+
+_DEPTHS = ("--depth=100", "--depth=2000", "--unshallow")
+_FETCH = ("fetch", "--quiet", "--no-tags", "--no-recurse-submodules", "--no-auto-gc")
+
+
+class Origin:
+    def __init__(self, repository: Repository, run: Run) -> None:
+        self.repository = repository
+        header = f"http.{run.server_url}/.extraheader"
+        secret = base64.b64encode(f"x-access-token:{run.token}".encode()).decode()
+        # The empty value drops the checkout's own header: GitHub refuses two.
+        settings = [(header, ""), (header, f"AUTHORIZATION: basic {secret}")]
+        self._env = with_config(settings if run.token else [])
+
+    def commit(self, object_id: str) -> str:
+        if not re.fullmatch("[0-9a-f]{40}|[0-9a-f]{64}", object_id):
+            raise CodeauditError(f"the event names {object_id!r}, which is no commit id")
+        if not find_commit(self.repository, object_id):
+            self._fetch_tip(object_id)
+        return resolve(self.repository, object_id)
+
+    def commit_if_kept(self, object_id: str) -> str | None:
+        """After a force push, the old tip may be gone."""
+        try:
+            return self.commit(object_id)
+        except GitError:
+            return None
+
+    def branch(self, name: str) -> str | None:
+        """Its tip on the remote now: a checkout has no refs for other branches."""
+        tip = self._remote_tip(f"refs/heads/{name}")
+        return self.commit(tip) if tip else None
+
+    def fetch_notes(self) -> None:
+        if self._remote_tip(NOTES_REF):
+            self._fetch_tip(f"+{NOTES_REF}:{NOTES_REF}")
+
+    def span(self, head: str, known: Sequence[str], description: str) -> Span:
+        """What `head` adds to the known commits, with every commit of it at hand."""
+
+        def complete() -> bool:
+            commits = self.repository.text("rev-list", head, "--not", *known, "--").split()
+            return self.cut_off().isdisjoint(commits)
+
+        self.deepen([head, *known], until=complete)
+        span = span_beyond(self.repository, head, known, description)
+        return span or Span((head,), head, description)
+
+    def deepen(self, commits: Sequence[str], until: Callable[[], bool]) -> None:
+        for depth in _DEPTHS:
+            if not self.cut_off() or until():
+                return
+            self._fetch(depth, *commits)
+
+    def cut_off(self) -> set[str]:
+        """The commits whose parents this clone lacks."""
+        file = self.repository.git_path("shallow")
+        return set(file.read_text().split()) if file.exists() else set()
+
+    def _remote_tip(self, ref: str) -> str | None:
+        listed = to_text(self.repository.run("ls-remote", "origin", ref, env=self._env))
+        rows = (line.split("\t") for line in listed.split("\n"))
+        return next((row[0] for row in rows if row[-1] == ref), None)
+
+    def _fetch_tip(self, refspec: str) -> None:
+        # A full clone must stay full for the steps that follow.
+        self._fetch(_DEPTHS[0] if self.cut_off() else "--no-progress", refspec)
+
+    def _fetch(self, option: str, *refspecs: str) -> None:
+        self.repository.run(*_FETCH, option, "origin", *refspecs, env=self._env)

@@ -1,0 +1,103 @@
+"""Hand a report to the runner, and to the pull request."""
+
+import io
+import tempfile
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+from urllib.parse import quote
+
+from codeaudit.core.results import Report, Verdict
+from codeaudit.integrations.action import api
+from codeaudit.integrations.action.inputs import Run
+from codeaudit.integrations.action.pulls import has_label
+from codeaudit.plumbing.json_values import dig
+from codeaudit.report import write_report
+
+_MARKER = "<!-- codeaudit report -->"
+
+
+def report_files(run: Run) -> dict[str, Path]:
+    """Outside the checkout, where the change could have left a link of the same name."""
+    folder = Path(tempfile.mkdtemp(prefix="codeaudit-", dir=run.temp))
+    return {name: folder / f"codeaudit.{name}" for name in ("sarif", "json")}
+
+
+def write_summary(run: Run, report: Report) -> None:
+    with run.summary_file.open("a", encoding="utf-8") as stream:
+        write_report(report, "markdown", stream)
+
+
+def write_outputs(run: Run, report: Report, files: dict[str, Path]) -> None:
+    """No value holds text from the change, so none can add a line of its own."""
+    (change,) = report.changes
+    outputs = {
+        "verdict": change.verdict,
+        "findings": len(change.findings),
+        "declared": str(bool(change.declarations)).lower(),
+        "passed": str(not report.violations).lower(),
+        **{f"{name}-file": path for name, path in files.items()},
+        "upload": str(run.upload_sarif and not run.event.get("deleted")).lower(),
+    }
+    if run.is_pull_request:
+        # Lines are numbered as in the head, not as in the trial merge that is checked out.
+        outputs |= {"ref": f"refs/pull/{_number(run)}/head", "sha": change.commit}
+    with run.output_file.open("a", encoding="utf-8") as stream:
+        stream.writelines(f"{name}={value}\n" for name, value in outputs.items())
+
+
+def update_pull_request(run: Run, report: Report) -> Iterator[str]:
+    """Yields what could not be done: a fork's token may write nothing."""
+    if not run.is_pull_request:
+        return
+    for update, what in ((_comment, "comment"), (_label, "labels")):
+        try:
+            update(run, report)
+        except api.ApiError as error:
+            yield (
+                f"The {what} could not be updated: {error}. This needs `pull-requests: write`, "
+                "which a fork's run never has."
+            )
+
+
+def _number(run: Run) -> int:
+    return int(run.fact("pull_request", "number"))
+
+
+def _concerns_ai(report: Report) -> bool:
+    return report.changes[0].verdict in (Verdict.LIKELY_AI, Verdict.DECLARED)
+
+
+def _comment(run: Run, report: Report) -> None:
+    if not run.comment:
+        return
+    text = io.StringIO()
+    write_report(report, "markdown", text)
+    body = {"body": f"{_MARKER}\n{text.getvalue()}"}
+    comments = f"issues/{_number(run)}/comments"
+    marked = (c for c in api.pages(run, comments) if str(dig(c, "body")).startswith(_MARKER))
+    if ours := next((comment for comment in marked if _is_ours(run, comment)), None):
+        api.call(run, "PATCH", f"issues/comments/{ours['id']}", body)
+    elif _concerns_ai(report) or report.violations:
+        api.call(run, "POST", comments, body)
+
+
+def _is_ours(run: Run, comment: object) -> bool:
+    """Anyone can post the marker, and could then rewrite a report placed in their comment."""
+    if dig(comment, "user", "type") == "Bot":
+        return True
+    with suppress(api.ApiError):
+        return dig(comment, "user", "login") == dig(api.call(run, "GET", "/user"), "login")
+    return False
+
+
+def _label(run: Run, report: Report) -> None:
+    pull, labels = run.event["pull_request"], f"issues/{_number(run)}/labels"
+    outdated = [run.overrule_label] if run.event.get("action") == "synchronize" else []
+    if not _concerns_ai(report):
+        outdated.append(run.label)
+    elif run.label and not has_label(pull, run.label):
+        api.call(run, "POST", labels, {"labels": [run.label]})
+    for name in outdated:
+        if has_label(pull, name):
+            api.call(run, "DELETE", f"{labels}/{quote(name, safe='')}")

@@ -1,0 +1,80 @@
+"""A loaded tree-sitter grammar, with what we know about each of its node types."""
+
+import importlib
+import zlib
+from collections.abc import Iterable
+from dataclasses import dataclass
+from enum import IntEnum
+from functools import cache
+
+import numpy as np
+import tree_sitter
+from numpy.typing import NDArray
+
+from codeaudit.languages.registry import LANGUAGES
+
+_ERROR_ID = 0xFFFF
+_STRINGS = {
+    "string",
+    "string_literal",
+    "raw_string_literal",
+    "interpreted_string_literal",
+    "template_string",
+    "jsx_text",
+}
+
+
+class Role(IntEnum):
+    """What a node means for cutting groups and for telling prose from code."""
+
+    CODE = 0
+    COMMENT = 1
+    STRING = 2
+    CONTAINER = 3
+    STATEMENT = 4
+
+
+@dataclass(frozen=True, slots=True)
+class Grammar:
+    """`names`, `hashes` and `roles` are indexed by node type; the last entry is a syntax error."""
+
+    parser: tree_sitter.Parser
+    names: list[str]
+    hashes: NDArray[np.uint32]
+    roles: NDArray[np.uint8]
+
+
+def _role(name: str, containers: list[str]) -> Role:
+    if name in ("comment", "line_comment", "block_comment"):
+        return Role.COMMENT
+    if name in _STRINGS:
+        return Role.STRING
+    if name == "expression_statement":
+        return Role.STATEMENT
+    return Role.CONTAINER if name in containers else Role.CODE
+
+
+@cache
+def load_grammar(language: str) -> Grammar:
+    row = LANGUAGES[language]
+    module, function = row.grammar.split(":")
+    grammar = tree_sitter.Language(getattr(importlib.import_module(module), function)())
+    kinds = [*range(grammar.node_kind_count), _ERROR_ID]
+    names = [grammar.node_kind_for_id(kind) or "" for kind in kinds]
+    containers = ["ERROR", *row.containers.split()]
+    return Grammar(
+        tree_sitter.Parser(grammar),
+        names,
+        # By name, not by id, so that languages share what they have in common.
+        np.array([zlib.crc32(name.encode()) for name in names], np.uint32),
+        np.array([_role(name, containers) for name in names], np.uint8),
+    )
+
+
+def kind_names(languages: Iterable[str]) -> dict[int, str]:
+    """Each node type in words, by its hash."""
+    return {
+        kind: name.replace("_", " ")
+        for grammar in map(load_grammar, languages)
+        for kind, name in zip(grammar.hashes.tolist(), grammar.names, strict=True)
+    }

@@ -1,0 +1,76 @@
+"""Cut a file's added lines into code groups at syntax boundaries."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from codeaudit.core.changes import Range
+from codeaudit.languages.grammar import Role
+from codeaudit.languages.parsing import Ints, ParsedFile
+
+MIN_LINES = 10
+ENOUGH_LINES = 15
+MAX_LINES = 70
+
+
+@dataclass(frozen=True, slots=True)
+class CodeGroup:
+    ranges: tuple[Range, ...]
+    """Added lines; each range starts and ends on a line that is not blank."""
+    lines: int
+    """How many of them are not blank."""
+
+
+def cut_groups(file: ParsedFile, added: tuple[Range, ...]) -> list[CodeGroup]:
+    filled = np.maximum.reduceat(file.source, file.line_starts[:-1]) > ord(" ")
+    hunk_of = np.zeros(len(filled), np.intp)
+    for hunk, (first, last) in enumerate(added, 1):
+        hunk_of[first - 1 : last] = hunk
+    rows = np.flatnonzero(filled & (hunk_of > 0))
+    if not len(rows):
+        return []
+
+    # Between two added lines, the cheapest boundary anywhere in the gap counts.
+    boundary_cost = 2 * _open_nodes(file)
+    boundary_cost[1:] += filled
+    costs = [0, *np.minimum.reduceat(boundary_cost, rows + 1)[:-1].tolist()]
+    lines, hunks = (rows + 1).tolist(), hunk_of[rows].tolist()
+    return [
+        CodeGroup(_ranges(lines[start:stop], hunks[start:stop]), stop - start)
+        for start, stop in _cuts(costs)
+    ]
+
+
+def _open_nodes(file: ParsedFile) -> Ints:
+    """For each row, how many nodes a cut just above it would split."""
+    solid = (file.roles != Role.CONTAINER) & (file.last_rows > file.first_rows)
+    size = len(file.line_starts)
+    opened = np.bincount(file.first_rows[solid] + 1, minlength=size)
+    closed = np.bincount(file.last_rows[solid] + 1, minlength=size)
+    return np.cumsum(opened - closed)
+
+
+def _cuts(costs: list[int]) -> Iterator[tuple[int, int]]:
+    """End a group at the first free boundary, else at the last cheapest one that fits."""
+    start, total = 0, len(costs)
+    while start < total:
+        earliest = start + ENOUGH_LINES
+        choices = costs[earliest : max(0, min(start + MAX_LINES, total - MIN_LINES) + 1)]
+        if 0 in choices:
+            stop = earliest + choices.index(0)
+        elif total - start <= MAX_LINES:
+            stop = total
+        else:
+            stop = earliest + len(choices) - 1 - choices[::-1].index(min(choices))
+        yield start, stop
+        start = stop
+
+
+def _ranges(lines: list[int], hunks: list[int]) -> tuple[Range, ...]:
+    if hunks[0] == hunks[-1]:
+        return ((lines[0], lines[-1]),)
+    by_hunk: dict[int, Range] = {}
+    for line, hunk in zip(lines, hunks, strict=True):
+        by_hunk[hunk] = (by_hunk.get(hunk, (line, line))[0], line)
+    return tuple(by_hunk.values())

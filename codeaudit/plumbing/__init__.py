@@ -1,0 +1,1 @@
+"""What any program needs: text, files, patterns, processes and a cache."""

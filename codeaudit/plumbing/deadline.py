@@ -1,0 +1,65 @@
+"""Run work against the clock. It gets a process of its own, as a parser cannot be interrupted."""
+
+import multiprocessing
+import os
+import signal
+import tempfile
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from multiprocessing.connection import Connection
+from typing import TypeVar
+
+from codeaudit.core.errors import CodeauditError
+
+Result = TypeVar("Result")
+
+
+def latest_within(
+    stages: Callable[[], Iterator[Result]], seconds: float, for_first: float
+) -> Result | None:
+    """The last result that `stages` yields in time. The first has a limit of its own."""
+    start, latest = time.monotonic(), None
+    context = multiprocessing.get_context("fork")
+    receiver, sender = context.Pipe(duplex=False)
+    with tempfile.TemporaryDirectory(prefix="codeaudit-", ignore_cleanup_errors=True) as scratch:
+        worker = context.Process(target=_work, args=(stages, sender, scratch))
+        worker.start()
+        sender.close()
+        try:
+            limit = for_first
+            while (left := start + limit - time.monotonic()) > 0 and receiver.poll(left):
+                if isinstance(message := receiver.recv(), Exception):
+                    raise message
+                if message is None:
+                    break
+                latest, limit = message, seconds
+        except EOFError as error:
+            raise CodeauditError("the scan died, perhaps for lack of memory") from error
+        finally:
+            assert worker.pid
+            with suppress(ProcessLookupError, PermissionError):
+                os.killpg(worker.pid, signal.SIGKILL)
+            worker.kill()
+            worker.join()
+    return latest
+
+
+def _work(stages: Callable[[], Iterator[object]], sender: Connection, scratch: str) -> None:
+    # In one group and one scratch folder, all that the work starts or writes can end with it.
+    os.setpgid(0, 0)
+    tempfile.tempdir = scratch
+    threading.Thread(target=_end_with_parent, daemon=True).start()
+    try:
+        for result in stages():
+            sender.send(result)
+        sender.send(None)
+    except Exception as error:
+        sender.send(error)
+
+
+def _end_with_parent() -> None:
+    if parent := multiprocessing.parent_process():
+        parent.join()
+        os.killpg(os.getpid(), signal.SIGKILL)

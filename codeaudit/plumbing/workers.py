@@ -1,0 +1,102 @@
+"""Spread independent jobs over processes."""
+
+import os
+import signal
+import sys
+import threading
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
+from typing import TypeVar
+
+from codeaudit.core.errors import CodeauditError
+
+Job = TypeVar("Job")
+Result = TypeVar("Result")
+
+# A forked worker has the imports already. From 3.14 on, Python would start each one afresh.
+_START_METHOD = "fork" if sys.platform == "linux" else None
+
+
+class WorkerDiedError(CodeauditError):
+    """A worker process ended without a result."""
+
+
+def available_cores() -> int:
+    if hasattr(os, "sched_getaffinity"):
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1
+
+
+def run_jobs(work: Callable[[Job], Result], jobs: Sequence[Job], workers: int) -> Iterator[Result]:
+    """Results in the order of the jobs. A single job or worker runs in this process."""
+    workers = min(workers, len(jobs))
+    if workers < 2:
+        yield from map(work, jobs)
+    else:
+        yield from _run_in_pool(work, jobs, workers)
+
+
+def run_apart(
+    work: Callable[[Job], Result], jobs: Sequence[Job], workers: int
+) -> Iterator[Result | WorkerDiedError]:
+    """Like `run_jobs`, but a job that kills its worker costs only its own result."""
+    done, alone = 0, False
+    while done < len(jobs):
+        batch = jobs[done : done + 1] if alone else jobs[done:]
+        try:
+            for result in _run_in_pool(work, batch, min(workers, len(batch))):
+                done += 1
+                yield result
+            alone = False
+        except WorkerDiedError as error:
+            # A pool does not say whose worker died, so the next job is tried on its own.
+            if alone:
+                done += 1
+                yield error
+            alone = not alone
+
+
+def _run_in_pool(
+    work: Callable[[Job], Result], jobs: Sequence[Job], workers: int
+) -> Iterator[Result]:
+    import tempfile
+    from concurrent.futures import Future
+    from concurrent.futures.process import BrokenProcessPool, ProcessPoolExecutor
+    from multiprocessing import active_children, get_context
+
+    others = set(active_children())
+    # A killed worker cannot remove its temporary files, so they go where this process can.
+    with (
+        tempfile.TemporaryDirectory(prefix="codeaudit-", ignore_cleanup_errors=True) as scratch,
+        ProcessPoolExecutor(
+            workers, get_context(_START_METHOD), initializer=_follow_parent, initargs=(scratch,)
+        ) as pool,
+    ):
+        try:
+            pending: deque[Future[Result]] = deque(pool.submit(work, job) for job in jobs)
+            while pending:
+                yield pending.popleft().result()
+        except BrokenProcessPool as error:
+            raise WorkerDiedError(
+                "a worker process died, perhaps for lack of memory: try fewer --jobs"
+            ) from error
+        except BaseException:
+            for worker in set(active_children()) - others:
+                worker.kill()
+            raise
+
+
+def _follow_parent(scratch: str) -> None:
+    """Leave Ctrl-C to the parent, and do not outlive it even when it is killed."""
+    import tempfile
+    from multiprocessing import parent_process
+
+    def exit_with_parent() -> None:
+        if parent := parent_process():
+            parent.join()
+            os._exit(1)
+
+    tempfile.tempdir = scratch
+    # Not SIG_IGN, which git would inherit.
+    signal.signal(signal.SIGINT, lambda *_: None)
+    threading.Thread(target=exit_with_parent, daemon=True).start()

@@ -1,0 +1,98 @@
+"""The JSON report. Outside tools depend on it: add keys, never rename them."""
+
+import json
+from dataclasses import asdict
+from typing import Any, TextIO
+
+from codeaudit import __version__
+from codeaudit.core.results import ChangeResult, Group, Report
+from codeaudit.core.shares import Lines, Summary
+from codeaudit.report.overview import overview, trend
+
+SCHEMA = 1
+
+
+def write(report: Report, stream: TextIO) -> None:
+    document: dict[str, Any] = {
+        "schema": SCHEMA,
+        "tool": {"version": __version__, "model": report.model},
+        "error_rates": asdict(report.rates),
+        "policy": {"fail_on": report.fail_on, "holds": not report.violations},
+        "notices": report.notices,
+        "changes": [_change(change) for change in report.changes],
+    }
+    if report.command == "audit":
+        document["summary"] = _totals(report.changes)
+    if report.command in ("audit", "history"):
+        document["trend"] = _table("month", trend(report))
+    stream.write(json.dumps(document) + "\n")
+
+
+def _change(change: ChangeResult) -> dict[str, Any]:
+    return {
+        "repository": change.repository,
+        "commit": change.commit,
+        "description": change.description,
+        "error": change.error,
+        "verdict": change.verdict,
+        "score": change.score,
+        "flagged": change.flagged,
+        "declarations": [asdict(declaration) for declaration in change.declarations],
+        "weak_signals": [asdict(signal) for signal in change.weak_signals],
+        "overruled": change.overruled,
+        "violations": [asdict(violation) for violation in change.violations],
+        "notices": change.notices,
+        "groups": [_group(group) for group in change.groups],
+        "skipped": [{"path": file.path, "reason": file.reason} for file in change.skipped],
+        **({"summary": _summary(change, change.summary)} if change.summary else {}),
+    }
+
+
+def _totals(changes: list[ChangeResult]) -> dict[str, Any]:
+    lines, estimate, flagged = overview(changes)
+    return {
+        "lines": {**lines._asdict(), "scored": lines.scored, "flagged": flagged},
+        "declared_share": lines.share(lines.declared),
+        "inferred_share": lines.share(lines.inferred),
+        "flagged_share": lines.share(flagged),
+        "estimate": estimate._asdict() if lines.scored else None,
+    }
+
+
+def _summary(change: ChangeResult, summary: Summary) -> dict[str, Any]:
+    return {
+        **_totals([change]),
+        "files": [
+            {"path": path, "language": file.language, "owners": file.owners, **file.lines._asdict()}
+            for path, file in summary.files.items()
+        ],
+        "directories": _table("path", summary.directories),
+        "languages": _table("language", summary.languages),
+        "owners": _table("owner", summary.owners),
+        "review_queue": [
+            {"path": r.path, "topics": r.topics, "test": r.is_test, "lines": r.lines}
+            for r in summary.queue
+        ],
+        "trend": _table("month", summary.trend),
+    }
+
+
+def _table(key: str, parts: dict[str, Lines]) -> list[dict[str, Any]]:
+    return [{key: name, **lines._asdict()} for name, lines in parts.items()]
+
+
+def _group(group: Group) -> dict[str, Any]:
+    return {
+        "path": group.path,
+        "language": group.language,
+        "start_line": group.start_line,
+        "end_line": group.end_line,
+        "ranges": group.ranges,
+        "lines": group.lines,
+        "score": group.score,
+        "flagged": group.flagged,
+        "status": group.status,
+        "fingerprint": group.evidence.fingerprint if group.evidence else None,
+        "reasons": group.evidence.reasons if group.evidence else (),
+        "curvature": asdict(group.curvature) if group.curvature else None,
+    }

@@ -1,0 +1,82 @@
+"""The report for a job summary or a comment."""
+
+import re
+import textwrap
+from collections.abc import Iterator
+from typing import TextIO
+
+from codeaudit.core.results import Report
+from codeaudit.report import wording
+from codeaudit.report.findings import Finding, list_findings
+from codeaudit.report.overview import place
+from codeaudit.report.tables import Table, tables
+
+_FINDINGS = 30
+_EXCERPTS = 5
+# A comment holds 65,536 characters.
+_MAX_LENGTH = 60_000
+_MAX_TEXT = 1_500
+_MARKUP = re.compile(r"[\\`*_\[\]<>&|~$!#]")
+# Mentions, references, emoji and bare links outlast a backslash, but not a zero-width space.
+_AUTOLINK = re.compile(r"[@#]|:(?=\S)|www(?=\.)|GH(?=-\d)", re.IGNORECASE)
+
+
+def write(report: Report, stream: TextIO) -> None:
+    length = 0
+    for block in _blocks(report):
+        if (length := length + len(block) + 2) > _MAX_LENGTH:
+            stream.write("The rest is left out; `--format json` has it all.\n")
+            return
+        stream.write(f"{wording.without_workflow_commands(block)}\n\n")
+
+
+def _blocks(report: Report) -> Iterator[str]:
+    yield "### codeaudit"
+    yield f"**{_text(wording.headline(report))}**"
+    yield f"Scanned {_text(wording.subject(report))}."
+    yield from (f"> {_text(line)}" for line in wording.failures(report))
+    yield from (f"> {_text(line)}" for line in wording.rejection(report))
+    yield from (f"- {_text(line)}" for line in wording.notices(report))
+    yield from map(_table, tables(report))
+    findings = list_findings(report)
+    if findings:
+        yield "#### Findings"
+        yield wording.NO_PROOF
+    for rank, finding in enumerate(findings[:_FINDINGS]):
+        yield _finding(finding, report)
+        if rank < _EXCERPTS:
+            yield _excerpt(finding)
+    if (more := len(findings) - _FINDINGS) > 0:
+        yield f"{wording.count(more, 'weaker finding')} not shown."
+    if skipped := wording.skipped_lines(report):
+        yield "#### Skipped"
+        yield "\n".join(f"- {_text(line)}" for line in skipped)
+
+
+def _table(table: Table) -> str:
+    rule = ["---", *["---:" if table.is_numeric else "---"] * (len(table.header) - 1)]
+    rows = [table.header, rule, *(list(map(_text, row)) for row in table.rows)]
+    more = f"\n\n{table.left_out:,} more not shown." if table.left_out else ""
+    return "\n".join(f"| {' | '.join(row)} |" for row in rows) + more
+
+
+def _finding(finding: Finding, report: Report) -> str:
+    change, group, evidence, _ = finding
+    commit = f" in {(change.commit or '')[:12]}" if report.command == "history" else ""
+    reasons = f": {_text('; '.join(evidence.reasons))}" if evidence.reasons else ""
+    lines = f"lines {wording.line_ranges(group.ranges)}{commit}"
+    return (
+        f"**{_text(place(report, change, group.path))}**, {lines}, score {group.score:.2f}{reasons}"
+    )
+
+
+def _excerpt(finding: Finding) -> str:
+    lines = (wording.printable(line.expandtabs(4)) for line in finding.evidence.excerpt)
+    code = textwrap.dedent("\n".join(lines))
+    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", code))])
+    return f"{fence}{finding.group.language}\n{code}\n{fence}"
+
+
+def _text(text: str) -> str:
+    escaped = _MARKUP.sub(r"\\\g<0>", wording.printable(text)[:_MAX_TEXT])
+    return _AUTOLINK.sub(r"\g<0>&#8203;", escaped)

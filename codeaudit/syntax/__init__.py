@@ -1,1 +1,0 @@
-"""From source text to code groups."""

@@ -1,0 +1,103 @@
+"""Gather rows from tables of commits and lists of repositories, keeping held-out owners out."""
+
+import hashlib
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+from codeaudit.core.errors import CodeauditError
+from codeaudit.plumbing.progress import Progress
+from codeaudit.plumbing.text import decode
+from codeaudit.plumbing.workers import run_jobs
+from codeaudit.training.clones import Clones
+from codeaudit.training.labelling import Project, label_history
+from codeaudit.training.table import (
+    Row,
+    by_repository,
+    column_names,
+    read_records,
+    read_table,
+    write_table,
+)
+
+_OWNER_HASH = re.compile(r"[0-9a-f]{16}")
+_ANSWERS = {"yes": True, "true": True, "no": False, "false": False, "": False}
+
+
+def _owner_hash(repo: str) -> str:
+    return hashlib.sha256(repo.partition("/")[0].lower().encode()).hexdigest()[:16]
+
+
+@dataclass(frozen=True, slots=True)
+class Holdout:
+    """Owners to keep out of training. A repository that has one of their commits is a fork."""
+
+    owner_hashes: frozenset[str] = frozenset()
+    commits: tuple[str, ...] = ()
+
+    @classmethod
+    def read(cls, paths: Sequence[Path]) -> "Holdout":
+        """Each file is a table of commits, or owners, one a line, by name or by hash."""
+        owners, commits = set(), []
+        for path in paths:
+            if "commit" in column_names(path):
+                rows = read_table(path)
+                owners |= {_owner_hash(row.repo) for row in rows}
+                commits += [row.commit for row in rows]
+            else:
+                names = decode(path.read_bytes()).split()
+                owners |= {
+                    name if _OWNER_HASH.fullmatch(name) else _owner_hash(name) for name in names
+                }
+        return cls(frozenset(owners), tuple(commits))
+
+    def covers(self, repo: str, clones: Clones) -> bool:
+        if _owner_hash(repo) in self.owner_hashes:
+            return True
+        return bool(self.commits and clones.open(repo).describe_objects(self.commits))
+
+
+def read_projects(path: Path) -> list[Project]:
+    projects = []
+    for place, record in read_records(path, ("repo",)):
+        if (answer := record.get("ai_free", "").lower()) not in _ANSWERS:
+            raise CodeauditError(f"{place}: ai_free is '{answer}', not yes or no")
+        projects.append(Project(record["repo"], _ANSWERS[answer]))
+    return projects
+
+
+def gather_rows(
+    paths: Sequence[Path],
+    clones: Clones,
+    holdout: Holdout,
+    work: Path,
+    seed: int,
+    jobs: int,
+    progress: Progress,
+) -> tuple[list[Row], list[str]]:
+    """The rows, and the repositories that were held out. A file without commits lists projects."""
+    tables = [path for path in paths if "commit" in column_names(path)]
+    rows = [row for path in tables for row in read_table(path)]
+    projects = [project for path in paths if path not in tables for project in read_projects(path)]
+    repos = list(dict.fromkeys([*by_repository(rows), *(project.repo for project in projects)]))
+    covered = progress(
+        run_jobs(partial(holdout.covers, clones=clones), repos, jobs), len(repos), "Checking owners"
+    )
+    held_out = [repo for repo, is_covered in zip(repos, covered, strict=True) if is_covered]
+    projects = [project for project in projects if project.repo not in held_out]
+    labelled = run_jobs(partial(_labelled, clones=clones, work=work, seed=seed), projects, jobs)
+    rows += [row for its in progress(labelled, len(projects), "Labelling commits") for row in its]
+    unique = {(row.repo, row.commit): row for row in rows if row.repo not in held_out}
+    return list(unique.values()), held_out
+
+
+def _labelled(project: Project, clones: Clones, work: Path, seed: int) -> list[Row]:
+    """Kept on disk until the repository's refs move."""
+    repository = clones.open(project.repo)
+    state = repr((project, seed, repository.run("for-each-ref", "--format=%(objectname)")))
+    path = work / f"labels-{hashlib.sha256(state.encode()).hexdigest()[:16]}.tsv"
+    if not path.exists():
+        write_table(path, label_history(repository, project, seed))
+    return read_table(path)
