@@ -23,7 +23,7 @@ def gather(sources, lines):
         files, total = random.Random(0).sample(readers[language], len(readers[language])), 0
         while files and total < lines:
             text = decode(files.pop().read_bytes())
-            if 0 < len(text) < _LARGEST_FILE and not looks_generated(text):
+            if 0 < len(text) < _LARGEST_FILE and not looks_generated(language, text):
                 found.setdefault(language, []).append(text)
                 total += text.count("\n")
     return found

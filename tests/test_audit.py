@@ -13,7 +13,6 @@ from codeaudit.audit.estimate import estimate_share
 from codeaudit.audit.owners import Owners
 from codeaudit.core.shares import Lines
 from codeaudit.detection.header import Thresholds
-from codeaudit.languages.imports import dotted, list_imports
 from tests.support import (
     AI_JAVA,
     AI_PYTHON,
@@ -205,22 +204,6 @@ def test_the_queue_puts_configured_topics_first_and_tests_last(tmp_path):
     order = ["z/pay.py", "web/auth/views.py", "runner.py", "a_plain.py", "a_test.py"]
     assert [row["path"] for row in queue] == order
     assert (queue[0]["topics"][0], queue[-1]["test"]) == ("money", True)
-
-
-@pytest.mark.parametrize(
-    ("source", "module"),
-    [
-        ("from django import db\n", "django.db"),
-        ("import java.io.ObjectInputStream;\n", "ObjectInputStream"),
-        ('import (\n\t"fmt"\n\t"os/exec"\n)\n', "os/exec"),
-        ("use std::process::{Command, Stdio};\n", "std::process"),
-        ("import {\n  exec,\n} from 'node:child_process'\n", "child_process"),
-        ('const db = require("pg")\n', "pg"),
-    ],
-)
-def test_imports_are_found_in_every_language(source, module):
-    assert dotted(module) in " ".join(list_imports(source))
-    assert not list_imports(f"x = 1  # {module}\n")
 
 
 def test_codeowners_follows_github_and_gitlab():

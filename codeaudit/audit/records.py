@@ -137,7 +137,7 @@ def _store_scored(file: FileChange, groups: list[Group]) -> Stored:
         [g.ranges, g.lines, g.score, g.evidence and (g.status, *astuple(g.evidence))]
         for g in groups
     ]
-    imports = list_imports(file.text) if any(group.flagged for group in groups) else []
+    imports = list_imports(file.language, file.text) if any(g.flagged for g in groups) else []
     ungrouped = max(_count_lines(file.text) - sum(group.lines for group in groups), 0)
     return [file.language, None, ungrouped, rows, imports, notices]
 

@@ -1,7 +1,9 @@
 """The kinds of code that a reviewer should see first."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 
+from codeaudit.languages.registry import is_test_path
 from codeaudit.plumbing.patterns import Patterns
 
 
@@ -10,7 +12,7 @@ class Topic:
     """A file belongs to it by its path, or by something that it imports."""
 
     name: str
-    match: Patterns = field(default_factory=Patterns)
+    match: Callable[[str], bool] = field(default_factory=Patterns)
     imports: tuple[str, ...] = ()
 
 
@@ -18,11 +20,7 @@ def _topic(name: str, paths: str, imports: str = "") -> Topic:
     return Topic(name, Patterns(tuple(paths.split())), tuple(imports.split()))
 
 
-TESTS = _topic(
-    "tests",
-    "test/ tests/ testing/ testdata/ __tests__/ e2e/ test_* *_test.* *_tests.* *.test.* *.spec.* "
-    "tests.* conftest.py *Test.java *Tests.java",
-)
+TESTS = Topic("tests", is_test_path)
 BUILT_IN = (
     _topic(
         "authentication",

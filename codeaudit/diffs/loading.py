@@ -191,7 +191,12 @@ def _compare(file: _File, texts: Texts, strict: bool) -> tuple[str, str]:
     before = to_source(old, texts, False) if old and not reason_by_kind(old) else None
     old_text = before.text if isinstance(before, Source) else ""
     headed = (old_text, texts.get(file.trusted.content, "") if file.trusted else "")
-    was_generated = strict and file.skip_generated and all(map(looks_generated, headed))
+    was_generated = (
+        strict
+        and file.skip_generated
+        and isinstance(before, Source)
+        and all(looks_generated(before.language, text) for text in headed)
+    )
     if file.was_excused or was_generated:
         # No gate has scored this text, so it must not come out as merely moved.
         old_text = ""

@@ -101,6 +101,6 @@ def to_source(version: Version, texts: Texts, skip_generated: bool) -> Source | 
             return SkipReason.MALFORMED
     if len(text) > MAX_FILE_BYTES:
         return SkipReason.OVERSIZED
-    if skip_generated and looks_generated(text):
+    if skip_generated and looks_generated(language, text):
         return SkipReason.GENERATED
     return reason_unscorable(text) or Source(language, text)

@@ -14,14 +14,6 @@ from numpy.typing import NDArray
 from codeaudit.languages.registry import LANGUAGES
 
 _ERROR_ID = 0xFFFF
-_STRINGS = {
-    "string",
-    "string_literal",
-    "raw_string_literal",
-    "interpreted_string_literal",
-    "template_string",
-    "jsx_text",
-}
 
 
 class Role(IntEnum):
@@ -44,30 +36,26 @@ class Grammar:
     roles: NDArray[np.uint8]
 
 
-def _role(name: str, containers: list[str]) -> Role:
-    if name in ("comment", "line_comment", "block_comment"):
-        return Role.COMMENT
-    if name in _STRINGS:
-        return Role.STRING
-    if name == "expression_statement":
-        return Role.STATEMENT
-    return Role.CONTAINER if name in containers else Role.CODE
-
-
 @cache
 def load_grammar(language: str) -> Grammar:
-    row = LANGUAGES[language]
-    module, function = row.grammar.split(":")
+    spec = LANGUAGES[language]
+    module, function = spec.grammar.split(":")
     grammar = tree_sitter.Language(getattr(importlib.import_module(module), function)())
     kinds = [*range(grammar.node_kind_count), _ERROR_ID]
     names = [grammar.node_kind_for_id(kind) or "" for kind in kinds]
-    containers = ["ERROR", *row.containers.split()]
+    listed = {
+        Role.COMMENT: spec.comments,
+        Role.STRING: spec.strings,
+        Role.CONTAINER: f"ERROR {spec.containers}",
+        Role.STATEMENT: spec.docstring_parents,
+    }
+    roles = {name: role for role, its_names in listed.items() for name in its_names.split()}
     return Grammar(
         tree_sitter.Parser(grammar),
         names,
         # By name, not by id, so that languages share what they have in common.
         np.array([zlib.crc32(name.encode()) for name in names], np.uint32),
-        np.array([_role(name, containers) for name in names], np.uint8),
+        np.array([roles.get(name, Role.CODE) for name in names], np.uint8),
     )
 
 

@@ -2,15 +2,8 @@
 
 import re
 
-_STATEMENT = re.compile(
-    r"^[ \t]*(?:import \([^)]{0,5000}\)"  # Go
-    r"|(?:pub )?use [\w:{},*\s]{1,2000};"  # Rust
-    r"|from [\w.]+ import [\w, ]*"  # Python
-    r"|import [\w.,* ]+(?:;|#|$)"  # Python and Java
-    r"|import (?:[\w.]+ )?\"[^\"\n]+\")"  # Go
-    r"|(?:from |import |require\(|import\()['\"][^'\"\n]{1,200}['\"]",  # JavaScript
-    re.MULTILINE,
-)
+from codeaudit.languages.registry import LANGUAGES
+
 _WORD = re.compile(r"\w+")
 
 
@@ -20,5 +13,6 @@ def dotted(name: str) -> str:
     return f".{'.'.join(words)}."
 
 
-def list_imports(text: str) -> list[str]:
-    return list(dict.fromkeys(map(dotted, _STATEMENT.findall(text))))
+def list_imports(language: str, text: str) -> list[str]:
+    statements = re.findall(LANGUAGES[language].imports, text, re.MULTILINE)
+    return list(dict.fromkeys(map(dotted, statements)))

@@ -1,64 +1,30 @@
-"""The language table. A language is one row here and its grammar."""
+"""The languages that have a spec, and which of them a file is written in."""
 
+import importlib
 import re
-from dataclasses import dataclass
+from pathlib import Path
 
+from codeaudit.languages import specs
+from codeaudit.languages.specs import Language
 
-@dataclass(frozen=True, slots=True)
-class Language:
-    name: str
-    family: str
-    """Languages of one family are measured together."""
-    suffixes: tuple[str, ...]
-    grammar: str
-    """The tree-sitter grammar, as `module:function`."""
-    containers: str
-    """Node types that only hold definitions, so a group may end anywhere inside them."""
-    shebang: str | None = None
-
-
-_SCRIPT_CONTAINERS = (
-    "class_declaration abstract_class_declaration class_body export_statement statement_block "
-    "internal_module"
+_TEST_PATH = (
+    r"(?:^|/)(?:(?:tests?|testing|testdata|__tests__|e2e)/|test_|tests\.)|_tests?\.|[._]spec\."
+    r"|\.test\."
 )
 
-LANGUAGES = {
-    language.name: language
-    for language in (
-        Language(
-            "python", "python", ("py", "pyi", "pyw", "ipynb"), "tree_sitter_python:language",
-            "class_definition decorated_definition block",
-            shebang=r"python|pypy|\buv run",
-        ),
-        Language(
-            "java", "java", ("java",), "tree_sitter_java:language",
-            "class_declaration class_body interface_declaration interface_body enum_declaration "
-            "enum_body enum_body_declarations record_declaration",
-        ),
-        Language(
-            "typescript", "typescript", ("ts", "mts", "cts"),
-            "tree_sitter_typescript:language_typescript", _SCRIPT_CONTAINERS,
-        ),
-        Language(
-            "tsx", "typescript", ("tsx",), "tree_sitter_typescript:language_tsx",
-            _SCRIPT_CONTAINERS,
-        ),
-        Language(
-            "javascript", "typescript", ("js", "jsx", "mjs", "cjs"),
-            "tree_sitter_javascript:language", _SCRIPT_CONTAINERS,
-            shebang=r"\bnode\b",
-        ),
-        Language("go", "go", ("go",), "tree_sitter_go:language", ""),
-        Language(
-            "rust", "rust", ("rs",), "tree_sitter_rust:language",
-            "mod_item impl_item trait_item declaration_list",
-        ),
-    )
-}  # fmt: skip
 
+def _load_specs() -> list[Language]:
+    files = sorted(Path(specs.__file__).parent.iterdir())
+    names = (file.stem for file in files if file.suffix == ".py" and file.stem[0].isalpha())
+    modules = (importlib.import_module(f"{specs.__name__}.{name}") for name in names)
+    found = (value for module in modules for value in vars(module).values())
+    return sorted((it for it in found if isinstance(it, Language)), key=lambda it: it.family_index)
+
+
+LANGUAGES = {language.name: language for language in _load_specs()}
 FAMILIES = tuple(dict.fromkeys(language.family for language in LANGUAGES.values()))
 
-_BY_SUFFIX = {suffix: row.name for row in LANGUAGES.values() for suffix in row.suffixes}
+_BY_SUFFIX = {suffix: spec.name for spec in LANGUAGES.values() for suffix in spec.suffixes}
 
 
 def suffix_of(path: str) -> str:
@@ -78,5 +44,14 @@ def language_by_shebang(text: str) -> str | None:
     if not text.startswith("#!"):
         return None
     line = text[:200].partition("\n")[0]
-    rows = LANGUAGES.values()
-    return next((row.name for row in rows if row.shebang and re.search(row.shebang, line)), None)
+    return next((name for name, spec in LANGUAGES.items() if matches(spec.shebang, line)), None)
+
+
+def is_test_path(path: str) -> bool:
+    name = language_by_suffix(path)
+    return matches(_TEST_PATH, path) or bool(name and matches(LANGUAGES[name].test_paths, path))
+
+
+def matches(pattern: str, text: str, flags: int = 0) -> bool:
+    """A pattern that a spec leaves empty matches nothing."""
+    return bool(pattern and re.search(pattern, text, flags))

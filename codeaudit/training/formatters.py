@@ -12,12 +12,7 @@ from codeaudit.git.hunks import Hunk, diff_texts
 from codeaudit.languages.registry import LANGUAGES
 from codeaudit.plumbing.text import decode
 
-# Each formats a folder in place with its default style. None loads config or code from it.
-FORMATTERS = {
-    "python": ("ruff", "format", "--isolated", "--no-cache", "--quiet"),
-    "go": ("gofmt", "-w"),
-    "typescript": ("prettier", "--no-config", "--no-editorconfig", "--log-level=silent", "--write"),
-}
+FORMATTERS = {spec.family: spec.formatter.split() for spec in LANGUAGES.values() if spec.formatter}
 
 
 def can_format(family: str) -> bool:

@@ -5,29 +5,23 @@ import textwrap
 from collections.abc import Iterator, Sequence
 
 from codeaudit.core.changes import FileChange, to_lines
+from codeaudit.languages.registry import LANGUAGES
 from codeaudit.plumbing.text import split_lines
 from codeaudit.training.rewrites import Files, parsed_files, with_lines
 
 FUNCTION_LINES = 40
 HOST_LINES = 300
-_FUNCTIONS = {
-    "function_definition",
-    "function_declaration",
-    "function_item",
-    "method_declaration",
-    "method_definition",
-}
 
 
 def _functions(files: Files) -> Iterator[tuple[FileChange, range]]:
     """The rows of each function that lies wholly in added lines."""
     for file, parsed in parsed_files(files):
         added = set(to_lines(file.added))
-        names = parsed.grammar.names
+        names, functions = parsed.grammar.names, LANGUAGES[file.language].functions.split()
         for kind, first, last in zip(
             parsed.kinds, parsed.first_rows, parsed.last_rows, strict=True
         ):
-            if names[kind] in _FUNCTIONS and added.issuperset(range(first + 1, last + 2)):
+            if names[kind] in functions and added.issuperset(range(first + 1, last + 2)):
                 yield file, range(first, last + 1)
 
 

@@ -4,12 +4,10 @@ import re
 
 from codeaudit.core.changes import to_lines
 from codeaudit.languages.grammar import Role
+from codeaudit.languages.registry import is_test_path
 from codeaudit.plumbing.text import split_lines
 from codeaudit.training.rewrites import Files, parsed_files
 
-_TEST_PATH = re.compile(
-    r"(?:^|/)(?:tests?|__tests__|spec)/|(?:^|/)test_|[_.](?:test|spec)\.|Tests?\.java$"
-)
 _FOREIGN_LETTER = re.compile(r"[^\W\x00-\x7f]")
 
 
@@ -23,7 +21,7 @@ def traits_of(files: Files) -> tuple[str, ...]:
             row for first, last in spans for row in range(first, last + 1)
         )
         total += len(rows)
-        in_tests += len(rows) if _TEST_PATH.search(file.path) else 0
+        in_tests += len(rows) if is_test_path(file.path) else 0
         comments += len(commented)
         foreign += sum(bool(_FOREIGN_LETTER.search(lines[row])) for row in commented)
     traits = {

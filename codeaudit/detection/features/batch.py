@@ -10,7 +10,7 @@ from codeaudit.detection.features.hashing import Hashes, Units
 from codeaudit.languages.grammar import Role
 from codeaudit.languages.groups import CodeGroup
 from codeaudit.languages.parsing import Ints, ParsedFile
-from codeaudit.languages.registry import FAMILIES, LANGUAGES
+from codeaudit.languages.registry import LANGUAGES
 
 GroupedFile = tuple[ParsedFile, list[CodeGroup]]
 
@@ -43,7 +43,7 @@ class Batch:
     prose: dict[Role, tuple[Ints, Ints]]
     """Where comments and strings start and end."""
     languages: Ints
-    """Each group's index in `FAMILIES`."""
+    """Each group's `family_index`."""
 
     @property
     def size(self) -> int:
@@ -65,7 +65,7 @@ def make_batch(files: Sequence[GroupedFile]) -> Batch:
     range_rows, pieces = [], []
     languages: list[int] = []
     for (file, groups), base in zip(files, row_base.tolist(), strict=False):
-        family = FAMILIES.index(LANGUAGES[file.language].family)
+        family = LANGUAGES[file.language].family_index
         for group in groups:
             for first, last in group.ranges:
                 group_of_row[base + first - 1 : base + last] = len(languages)

@@ -1,0 +1,16 @@
+from codeaudit.languages.specs import Language
+
+RUST = Language(
+    name="rust",
+    family="rust",
+    family_index=4,
+    suffixes=("rs",),
+    grammar="tree_sitter_rust:language",
+    comments="line_comment block_comment",
+    strings="string_literal raw_string_literal",
+    lookalikes="doc_comment inner_doc_comment_marker outer_doc_comment_marker string_content",
+    docstring_parents="expression_statement",
+    containers="mod_item impl_item trait_item declaration_list",
+    functions="function_item",
+    imports=r"^[ \t]*(?:pub )?use [\w:{},*\s]{1,2000};",
+)
