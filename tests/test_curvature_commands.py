@@ -53,8 +53,6 @@ def test_the_least_certain_groups_are_measured_once_and_reported_everywhere(mixe
     # From here on the cache must answer: the model can no longer be imported.
     blocked = "import sys; sys.modules['codeaudit.detection.curvature.measure'] = None"
     env = shadowing(tmp_path, blocked)
-        tmp_path, "import sys; sys.modules['codeaudit.detection.curvature.measure'] = None"
-    )
     for command in ("history", "audit"):
         assert measured(mixed.changes(command, *FAST, env=env)[0]) == measured(change)
     request = api.Request(api.Settings(curvature=api.CurvatureSettings.of("fast", budget=2)))
