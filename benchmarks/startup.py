@@ -23,7 +23,7 @@ from tests.runner import Api, Runner
 from tests.support import AI_PYTHON, Repo, copy_project
 
 RUNS = 7
-FLOOR = [sys.executable, "-c", "import click, git, numpy, tree_sitter, rich"]
+FLOOR = [sys.executable, "-c", "import click, numpy, tree_sitter, rich"]
 
 
 def seconds(command, cwd=None):

@@ -9,11 +9,6 @@ from pathlib import Path
 
 from codeaudit.core.errors import CodeauditError
 
-# Without this, GitPython fails on import with a page of advice when git is missing.
-os.environ.setdefault("GIT_PYTHON_REFRESH", "quiet")
-
-import git
-
 _OPTIONS = ("--no-replace-objects", "-c", "core.fsmonitor=false")
 _MISSING = re.compile(rb"(?i)(?:unable to|could not) (?:read|fetch|parse)\D*?\b([0-9a-f]{40,64})")
 _ENVIRONMENT = {
@@ -21,6 +16,8 @@ _ENVIRONMENT = {
     "GIT_OPTIONAL_LOCKS": "0",
     "GIT_TERMINAL_PROMPT": "0",
     "GIT_DIFF_OPTS": "",
+    "LANGUAGE": "C",
+    "LC_ALL": "C",
 }
 
 
@@ -50,21 +47,18 @@ def run_git(
 ) -> bytes:
     """Return git's output. An exit code outside `accept` raises `GitError`."""
     command = ["git", "-C", str(directory), *_OPTIONS, *arguments]
+    environment = {**os.environ, **_ENVIRONMENT, **(env or {})}
     try:
-        running = git.Git().execute(
-            command, as_process=True, istream=subprocess.PIPE, env={**_ENVIRONMENT, **(env or {})}
-        )
-    except git.GitCommandNotFound as error:
+        done = subprocess.run(command, input=stdin, capture_output=True, env=environment)
+    except FileNotFoundError as error:
         raise GitError("git is not installed, or not on PATH") from error
-    assert running.proc
-    output, complaint = running.proc.communicate(stdin)
-    code = running.proc.returncode
+    code, complaint = done.returncode, done.stderr
     # Exit code 1 can mean "no" or "they differ", but not when git also gives up aloud.
     if code not in accept or (code and b"fatal: " in complaint):
         if missing := _MISSING.search(complaint):
             raise missing_object(to_text(missing[1]))
         raise GitError(f"git {arguments[0]} failed: {_cause(to_text(complaint), code)}")
-    return bytes(output)
+    return done.stdout
 
 
 def with_config(settings: Iterable[tuple[str, str]]) -> dict[str, str]:

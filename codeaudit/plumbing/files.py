@@ -1,4 +1,4 @@
-"""Write a file whole or not at all."""
+"""Write a file whole or not at all, and list the modules of a package."""
 
 import os
 from collections.abc import Iterator
@@ -35,3 +35,8 @@ def write_file(path: Path, text: str) -> None:
             stream.write(text.encode("utf-8", "backslashreplace"))
     except OSError as error:
         raise CodeauditError(f"cannot write {path}: {error.strerror}") from error
+
+
+def module_names(folder: Path) -> list[str]:
+    """List a package's modules without importing them."""
+    return sorted(file.stem for file in folder.glob("[!_]*.py"))
