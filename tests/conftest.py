@@ -3,10 +3,14 @@ import os
 import pytest
 from hypothesis import settings
 
-from tests.support import BIN, Repo
+from tests.support import BIN, SMALL_MODEL, Repo
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
+
+
+def pytest_configure(config):
+    config.addinivalue_line("markers", "bundled_model: score with the model that users get")
 
 
 @pytest.fixture(autouse=True)
@@ -27,6 +31,13 @@ def isolated_environment(tmp_path_factory, monkeypatch):
     monkeypatch.setenv("CODEAUDIT_CACHE_DIR", str(home / "cache"))
     monkeypatch.setenv("COLUMNS", "80")
     monkeypatch.setenv("PATH", f"{BIN}{os.pathsep}{os.environ['PATH']}")
+
+
+@pytest.fixture(autouse=True)
+def small_model(request, isolated_environment, monkeypatch):
+    """A model that never changes stands in for the bundled one, so a retrain breaks no test."""
+    if not request.node.get_closest_marker("bundled_model"):
+        monkeypatch.setenv("CODEAUDIT_MODEL", str(SMALL_MODEL))
 
 
 @pytest.fixture

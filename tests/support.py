@@ -11,6 +11,8 @@ from pathlib import Path
 PROJECT = Path(__file__).parent.parent
 BIN = Path(sys.executable).parent
 STDLIB = Path(sysconfig.get_path("stdlib"))
+RELEASED = PROJECT / "tests" / "released"
+SMALL_MODEL = RELEASED / "model.npz"
 
 
 def sample(name):
@@ -69,7 +71,11 @@ def statuses(change, path):
 
 
 def copy_project(path):
-    """The installable files of the working tree, with a model that git may be ignoring."""
+    """Copy the installable files of the working tree.
+
+    The copy holds the bundled model. Like any command, it scores with the small model unless the
+    test has the marker `bundled_model`.
+    """
     ignore = shutil.ignore_patterns("__pycache__", "*.tsv")
     for folder in ("codeaudit", "models"):
         shutil.copytree(PROJECT / folder, path / folder, ignore=ignore)

@@ -42,6 +42,7 @@ def test_a_house_style_that_looks_like_ai_stops_alarming(repo):
     assert calibrated["score"] < uncalibrated["score"]
 
 
+@pytest.mark.bundled_model
 def test_an_ordinary_history_keeps_its_margin_and_still_finds_ai_code(repo):
     add_history(repo, human_texts())
     add_history(repo, [AI_PYTHON], time=1_750_000_000)

@@ -1,5 +1,7 @@
 import json
 
+import pytest
+
 from tests.support import AI_PYTHON, HUMAN_PYTHON, STDLIB, assert_one_line_error, stdlib
 
 
@@ -34,6 +36,7 @@ def test_a_shallow_boundary_is_an_error_and_the_rest_is_judged(repo, tmp_path):
     assert "shallow" in boundary["error"]
 
 
+@pytest.mark.bundled_model
 def test_the_standard_library_rarely_alarms_with_any_number_of_jobs(repo):
     stream = ""
     modules = sorted(STDLIB.glob("*.py"))

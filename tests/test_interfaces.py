@@ -13,6 +13,7 @@ from tests.support import AI_PYTHON, BIN, Repo, assert_one_line_error, codeaudit
 
 
 @pytest.mark.parametrize("source", ["wheel", "git"])
+@pytest.mark.bundled_model
 def test_an_install_outside_the_checkout_scans(repo, tmp_path, source):
     project, venv = copy_project(tmp_path / "source"), tmp_path / "venv"
     package = f"git+{project.as_uri()}"

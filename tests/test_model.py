@@ -32,6 +32,7 @@ def test_numpy_trees_equal_catboosts():
     )
 
 
+@pytest.mark.bundled_model
 def test_the_bundled_model_is_small_measured_and_described_by_its_card():
     header = read_header(bundled_model())
     assert bundled_model().stat().st_size <= 8_000_000
@@ -42,6 +43,7 @@ def test_the_bundled_model_is_small_measured_and_described_by_its_card():
     assert f"Model {header.id} on " in card
 
 
+@pytest.mark.bundled_model
 def test_a_model_survives_saving(tmp_path):
     header = read_header(bundled_model())
     saved = save_model(load_model(bundled_model()), header, tmp_path / "copy.npz")
@@ -71,6 +73,7 @@ def test_a_newer_format_asks_for_an_upgrade(tmp_path):
 
 @settings(suppress_health_check=[HealthCheck.function_scoped_fixture])
 @given(st.integers(-6_000, 6_000) | st.integers(0, 3_000_000), st.integers(1, 255))
+@pytest.mark.bundled_model
 def test_a_damaged_byte_is_refused_or_harmless(tmp_path, position, mask):
     data = bytearray(bundled_model().read_bytes())
     data[position] ^= mask

@@ -23,6 +23,7 @@ def paths(change):
 @pytest.mark.parametrize(
     ("name", "code"), [("a.py", AI_PYTHON), ("A.java", AI_JAVA)], ids=["py", "java"]
 )
+@pytest.mark.bundled_model
 def test_ai_code_is_flagged_and_fails_nothing(repo, name, code):
     commit = repo.commit({name: code})
     change = repo.scan(commit)
@@ -33,6 +34,7 @@ def test_ai_code_is_flagged_and_fails_nothing(repo, name, code):
     assert all(group["status"] == "undeclared" and group["reasons"] for group in flagged)
 
 
+@pytest.mark.bundled_model
 def test_human_code_has_no_signal(repo):
     change = repo.scan(repo.commit({"a.py": HUMAN_PYTHON}))
     assert (change["verdict"], change["flagged"]) == ("no-signal", False)

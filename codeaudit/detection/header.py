@@ -2,6 +2,7 @@
 
 import importlib
 import json
+import os
 import zipfile
 import zlib
 from collections.abc import Iterator
@@ -66,6 +67,8 @@ class Header:
 
 
 def bundled_model() -> Path:
+    if stand_in := os.environ.get("CODEAUDIT_MODEL"):
+        return Path(stand_in)
     return Path(str(importlib.import_module("codeaudit.models").__file__)).with_name("default.npz")
 
 
