@@ -19,7 +19,7 @@ from pathlib import Path
 from measuring import measure
 
 from codeaudit.audit.fleet import AuditOptions, run_audit
-from codeaudit.config.settings import Request, Settings
+from codeaudit.config.schema import Request, Settings
 from codeaudit.report import FORMATS, write_report
 
 LINES = 1_000_000

@@ -11,7 +11,7 @@ from sklearn.metrics import roc_auc_score
 
 from codeaudit.detection.features.batch import make_batch
 from codeaudit.detection.features.extract import batches, extract_features
-from codeaudit.detection.header import bundled_model
+from codeaudit.detection.header import ModelFile
 from codeaudit.detection.lexicon import Reals
 from codeaudit.detection.model import Model, load_model
 from codeaudit.plumbing.progress import silent
@@ -39,7 +39,7 @@ def train_ensemble(files: list[LabelledFile]) -> Model:
         scratch = Path(name)
         rows, output = list(commit_files(teams, scratch)), scratch / "model.npz"
         train(rows, ClonesAndFolders("", "", scratch), output, scratch / "work", SEED, 1, silent)
-        return load_model(output)
+        return load_model(ModelFile.at(output))
 
 
 def linear_and_final(model: Model, examples: list[Example]) -> Reals:
@@ -71,7 +71,7 @@ def main() -> None:
         groups, test = extract(training, recipe), extract(testing, recipe)
         recipe = with_bins(groups, recipe, BINS[5] // arguments.one_in)
         scores[method.upper()] = Detector.fit(groups, recipe, SEED, 1).predict(test)
-    _, scores["ours, as shipped"] = linear_and_final(load_model(bundled_model()), testing)
+    _, scores["ours, as shipped"] = linear_and_final(load_model(ModelFile.at()), testing)
     scores["ours, linear layer"], scores["ours"] = linear_and_final(train_ensemble(known), testing)
 
     print(

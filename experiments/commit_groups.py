@@ -12,9 +12,10 @@ from itertools import islice
 from pathlib import Path
 
 from codeaudit.core.changes import FileChange, Range
+from codeaudit.core.findings import Passage
+from codeaudit.detection.curvature.passages import passage_of
 from codeaudit.detection.features.extract import extract_groups
 from codeaudit.languages.groups import MIN_LINES
-from codeaudit.languages.passages import Passage
 from codeaudit.plumbing.text import split_lines
 from codeaudit.training.clones import Clones, labelled_changes
 from codeaudit.training.table import Row, read_table
@@ -35,7 +36,7 @@ class Sample:
 
     @property
     def passage(self) -> Passage:
-        return Passage.of(split_lines(self.file.text), self.ranges)
+        return passage_of(split_lines(self.file.text), self.ranges)
 
 
 def commit_parser(description: str | None) -> argparse.ArgumentParser:

@@ -10,9 +10,9 @@ from pathlib import Path
 import numpy as np
 from sklearn.metrics import roc_auc_score
 
+from codeaudit.core.findings import Passage
 from codeaudit.detection.curvature.measure import measure, variants
 from codeaudit.detection.curvature.settings import CurvatureSettings
-from codeaudit.languages.passages import Passage
 from codeaudit.plumbing.text import decode
 from experiments.tables import SEPARATION, separation, show, with_interval
 from experiments.token_scores import FAST, GAMMAS, PERTURB, curvature, remembered

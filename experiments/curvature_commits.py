@@ -8,10 +8,10 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_auc_score
 from sklearn.model_selection import GroupKFold, cross_val_predict
 
-from codeaudit.config.settings import Settings
 from codeaudit.core.changes import Change
 from codeaudit.detection.curvature.settings import CurvatureSettings
-from codeaudit.detection.detector import Scanner
+from codeaudit.detection.detector import Detector
+from codeaudit.detection.header import ModelFile
 from codeaudit.detection.lexicon import Reals
 from codeaudit.training.dataset import Mask
 from codeaudit.training.published.metrics import recall_at
@@ -26,8 +26,8 @@ _FIGURES: dict[str, Figure] = {
 }
 
 
-def ensemble_logits(samples: list[Sample], scanner: Scanner) -> Reals:
-    results = scanner.judge([Change([sample.file]) for sample in samples], with_evidence=False)
+def ensemble_logits(samples: list[Sample], detector: Detector) -> Reals:
+    results = detector.assess([Change([sample.file]) for sample in samples], with_evidence=False)
     scores = [
         next(group.score for group in result.groups if group.ranges == sample.ranges)
         for sample, result in zip(samples, results, strict=True)
@@ -65,10 +65,10 @@ def main() -> None:
     many = sample_groups(TEST, arguments.clones, ("ai", "human"), arguments.fast)
     # Nothing is fitted for `perturb`, and these groups also give its human percentiles.
     few = sample_groups(TRAINING, arguments.clones, ("ai", "human"), arguments.perturb)
-    scanner = Scanner(Settings(cache=False))
-    ensemble, fast = ensemble_logits(many, scanner), values(many, FAST)
+    detector = Detector.of(ModelFile.at())
+    ensemble, fast = ensemble_logits(many, detector), values(many, FAST)
     trials = [
-        (f"ensemble {scanner.header.id}", "test", many, ensemble),
+        (f"ensemble {detector.model.header.id}", "test", many, ensemble),
         ("fast", "test", many, fast),
         ("fast", "training", few, values(few, FAST)),
         ("perturb", "training", few, values(few, PERTURB)),

@@ -6,12 +6,12 @@ from typing import Any
 
 import numpy as np
 
+from codeaudit.core.findings import Passage
 from codeaudit.detection.curvature.fast import discrepancy, token_terms
 from codeaudit.detection.curvature.language_model import load_language_model, tail_length
 from codeaudit.detection.curvature.measure import measure, variants
 from codeaudit.detection.curvature.perturb import perturbation_gap, tail_log_probs
 from codeaudit.detection.curvature.settings import CurvatureSettings
-from codeaudit.languages.passages import Passage
 from codeaudit.plumbing.cache import Cache, cache_key
 
 FAST = CurvatureSettings.of("fast")

@@ -13,6 +13,7 @@ import torch
 import transformers
 
 from codeaudit.core.errors import CodeauditError
+from codeaudit.core.findings import Passage
 from codeaudit.detection.curvature.formats import END_MARKERS, FORMATS
 from codeaudit.detection.curvature.infilling import TEMPERATURE, Infiller, mask_lines
 from codeaudit.detection.curvature.language_model import (
@@ -21,10 +22,10 @@ from codeaudit.detection.curvature.language_model import (
     load_language_model,
 )
 from codeaudit.detection.curvature.measure import measure, variants
+from codeaudit.detection.curvature.passages import passage_of
 from codeaudit.detection.curvature.perturb import tail_log_probs
 from codeaudit.detection.curvature.settings import DEFAULT_MODEL, CurvatureSettings
 from codeaudit.languages.notebooks import FILLER
-from codeaudit.languages.passages import Passage
 from tests.support import HUMAN_PYTHON
 
 PASSAGE = Passage(
@@ -165,7 +166,7 @@ def test_the_seed_decides_the_refills_and_their_number_does_not(tmp_path):
 
 def test_a_passage_is_the_added_lines_after_those_above_them():
     lines = ["a", FILLER, "b", "c", "old", "d", "after"]
-    assert Passage.of(lines, [(3, 4), (6, 6)]) == Passage("a\n", "b\nc\nd\n")
+    assert passage_of(lines, [(3, 4), (6, 6)]) == Passage("a\n", "b\nc\nd\n")
 
 
 def test_a_mask_counts_lines_that_are_not_blank():

@@ -2,12 +2,12 @@
 
 import numpy as np
 import pytest
+from codeaudit.detection.files import regroup, score_files
 from hypothesis import given
 from hypothesis import strategies as st
 
 from codeaudit.core.changes import FileChange, to_lines, to_ranges
 from codeaudit.detection.features.extract import extract_features, extract_groups
-from codeaudit.detection.files import regroup, score_files
 from codeaudit.detection.header import bundled_model
 from codeaudit.detection.model import load_model
 from codeaudit.detection.reasons import Contributions

@@ -1,58 +1,80 @@
 """Audit any number of targets into one report. One that fails does not stop the rest."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
 from pathlib import Path
 
-from codeaudit.audit.audit import Job, audit_tree
-from codeaudit.audit.baseline import read_baseline, save_baseline
+from msgspec import Struct
+from msgspec.structs import replace
+
+from codeaudit.audit.baseline import Baseline, read_baselines, save_baselines
+from codeaudit.audit.examination import Job, audit_tree
 from codeaudit.audit.targets import Target, parse_targets
-from codeaudit.config.settings import Request
+from codeaudit.config.schema import Config, Request
 from codeaudit.core.errors import describe_failure
-from codeaudit.core.results import ChangeResult, ErrorRates, Report
-from codeaudit.detection.detector import Scanner
+from codeaudit.core.results import ChangeResult, Report, Scope
+from codeaudit.detection.header import ModelFile
+from codeaudit.engine.curvature import add_curvature
+from codeaudit.plumbing.phrases import false_alarms
 from codeaudit.plumbing.progress import Progress, silent
 from codeaudit.plumbing.workers import WorkerDiedError, run_apart
 
-# What a browser opens without a pause.
+# A browser opens this much without a pause.
 _SOURCE_CHARACTERS = 12_000_000
 
 
-@dataclass(frozen=True, slots=True)
-class AuditOptions:
+class AuditOptions(Struct, frozen=True):
     revision: str | None = None
     baseline: Path | None = None
     save_baseline: Path | None = None
     trend_months: int = 0
     with_source: bool = False
     scheduler: str | None = None
-    """The address of a Dask scheduler."""
+
+
+Audited = tuple[Report, Baseline | None] | ChangeResult
+"""A target that fails has only a result, which holds the error."""
 
 
 def run_audit(
     locations: Sequence[str], request: Request, options: AuditOptions, progress: Progress = silent
 ) -> Report:
-    rate = request.false_alarm_rate or request.settings.false_alarm_rate
-    scanner = Scanner(replace(request.settings, false_alarm_rate=rate))
+    # The caller's model is checked first, and its rates are quoted if no tree can be audited.
+    header = ModelFile.at(request.settings.model).header
+    rates = header.thresholds_at(request.merged_with(Config()).false_alarm_rate).rates(as_tree=True)
     jobs = _plan(parse_targets(locations), request, options)
     if len(jobs) == 1 and not options.scheduler:
-        results = [_attempt(jobs[0], progress)]
+        outcomes = [_attempt(jobs[0], progress)]
     else:
         running = _spread(jobs, request.settings.jobs, options.scheduler)
-        results = list(progress(running, len(jobs), "Auditing repositories"))
-    rates = ErrorRates(
-        scanner.thresholds.tree_false_alarms, scanner.thresholds.tree_recall, "lines"
+        outcomes = list(progress(running, len(jobs), "Auditing repositories"))
+    audited = [outcome for outcome in outcomes if isinstance(outcome, tuple)]
+    report = replace(
+        _most_cautious([own for own, _ in audited] or [Report(Scope.TREES, header.id, rates, [])]),
+        changes=[own[0].changes[0] if isinstance(own, tuple) else own for own in outcomes],
+        fail_on=request.fail_on or "nothing",
     )
-    report = Report("audit", scanner.header.id, rates, results, request.fail_on or "nothing")
-    if options.save_baseline and any(result.error for result in results):
-        report.notices.append("No baseline was saved, as the audit is incomplete.")
+    if options.save_baseline and len(audited) < len(outcomes):
+        report = report.with_notices("No baseline was saved, as the audit is incomplete.")
     elif options.save_baseline:
-        save_baseline(report, options.save_baseline)
-    return report
+        baselines = {own.changes[0].repository: baseline for own, baseline in audited if baseline}
+        save_baselines(baselines, options.save_baseline)
+    return add_curvature(report, request.settings, progress)
+
+
+def _most_cautious(reports: list[Report]) -> Report:
+    """Each tree's settings may choose a model and a rate, and the highest rate is quoted."""
+    chosen = max(reports, key=lambda report: report.rates.false_alarms)
+    notices = (
+        f"The settings of {own.changes[0].repository} choose the model {own.model} at another "
+        f"rate: {false_alarms(own.rates)}."
+        for own in reports
+        if (own.model, own.rates) != (chosen.model, chosen.rates)
+    )
+    return chosen.with_notices(*notices)
 
 
 def _plan(targets: list[Target], request: Request, options: AuditOptions) -> list[Job]:
-    baseline = read_baseline(options.baseline) if options.baseline else {}
+    baseline = read_baselines(options.baseline) if options.baseline else {}
     if len(baseline) == len(targets) == 1:
         # A checkout may lie in a folder of any name.
         baseline = {targets[0].name: next(iter(baseline.values()))}
@@ -63,8 +85,8 @@ def _plan(targets: list[Target], request: Request, options: AuditOptions) -> lis
             target,
             request,
             options.revision,
-            accepted=baseline.get(target.name),
-            with_fingerprints=bool(options.save_baseline),
+            baseline=baseline.get(target.name),
+            saves_baseline=bool(options.save_baseline),
             trend_months=options.trend_months,
             source_characters=_SOURCE_CHARACTERS // len(targets) if options.with_source else 0,
         )
@@ -72,7 +94,7 @@ def _plan(targets: list[Target], request: Request, options: AuditOptions) -> lis
     ]
 
 
-def _spread(jobs: list[Job], workers: int, scheduler: str | None) -> Iterator[ChangeResult]:
+def _spread(jobs: list[Job], workers: int, scheduler: str | None) -> Iterator[Audited]:
     if scheduler:
         from codeaudit.plumbing.cluster import run_on_cluster
 
@@ -83,7 +105,7 @@ def _spread(jobs: list[Job], workers: int, scheduler: str | None) -> Iterator[Ch
         yield _failed(job, outcome) if isinstance(outcome, WorkerDiedError) else outcome
 
 
-def _attempt(job: Job, progress: Progress = silent) -> ChangeResult:
+def _attempt(job: Job, progress: Progress = silent) -> Audited:
     try:
         return audit_tree(job, progress)
     except Exception as error:

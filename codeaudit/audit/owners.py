@@ -12,7 +12,7 @@ _WORD = re.compile(r"(?:\\.|\S)+")
 _COMMENT = re.compile(r"(?:^|\s)#.*")
 
 
-class Owners:
+class CodeOwners:
     def __init__(self, text: str) -> None:
         self._sections: list[list[tuple[Patterns, list[str]]]] = [[]]
         default: list[str] = []
@@ -27,7 +27,7 @@ class Owners:
                     self._sections[-1].append((Patterns((pattern,)), names or default))
 
     def of(self, path: str) -> tuple[str, ...]:
-        """In each section, the last rule that matches."""
+        """In each section, the last rule that matches counts."""
         found: list[str] = []
         for rules in self._sections:
             found += next((names for match, names in reversed(rules) if _owns(match, path)), [])
@@ -36,7 +36,7 @@ class Owners:
 
 def _owns(match: Patterns, path: str) -> bool:
     # Unlike in .gitignore, `docs/*` stops short of the folders in docs.
-    (pattern,) = match.lines
+    (pattern,) = match
     if pattern.endswith("/*") and "**" not in pattern:
         return match(path) and path.count("/") == pattern.lstrip("/").count("/")
     return match(path)

@@ -3,22 +3,21 @@
 A file's record is cached whole, so an unchanged file is neither decoded nor scored again.
 """
 
-import hashlib
 from collections.abc import Iterator, Mapping
-from dataclasses import astuple, dataclass, replace
 from functools import partial
 from pathlib import Path
-from typing import Any
+
+from msgspec import Struct
 
 from codeaudit.audit.trees import Tree
-from codeaudit.config.setup import Rules
+from codeaudit.config.setup import Setup
 from codeaudit.core.changes import FileChange, SkipReason
-from codeaudit.core.results import Evidence, Group, Status
-from codeaudit.detection.detector import Scanner
+from codeaudit.core.findings import Group
+from codeaudit.detection.detector import Detector
 from codeaudit.diffs.attributes import marks
 from codeaudit.diffs.loading import Listing, Selection, read_changes
 from codeaudit.diffs.sources import read_texts
-from codeaudit.engine.ignores import apply_ignores
+from codeaudit.engine.ignores import IgnoreComment, find_ignores
 from codeaudit.git.entries import Entry, Version
 from codeaudit.git.repository import Repository
 from codeaudit.languages.imports import list_imports
@@ -26,91 +25,80 @@ from codeaudit.languages.registry import language_by_suffix
 from codeaudit.languages.skips import size_limit
 from codeaudit.plumbing.cache import Cache, cache_key
 from codeaudit.plumbing.progress import Progress
+from codeaudit.plumbing.sequences import batches
 from codeaudit.plumbing.workers import run_jobs
 
 # Small enough to keep every worker busy to the end, and each one's memory flat.
 _JOB_BYTES = 750_000
 _BINARY_PROBE = 8_000
 
-Stored = list[Any]
-"""A record as the cache and the pipes carry it."""
 
-
-@dataclass(frozen=True, slots=True)
-class Record:
+class Record(Struct, frozen=True):
     path: str
     language: str | None
     skipped: SkipReason | None
     unscored_lines: int
-    groups: list[Group]
-    imports: list[str]
-    """Only of a file with a flagged group."""
-    notices: list[str]
+    groups: list[Group] = []
+    ignores: list[IgnoreComment] = []
+    imports: list[str] = []
+    """They are listed only for a file with a flagged group."""
 
 
-def read_records(tree: Tree, rules: Rules, progress: Progress) -> list[Record]:
-    scanner = Scanner(replace(rules.settings, jobs=1))
-    attributes, excluded = tree.attributes(), rules.config.exclude
-    basis = f"record {scanner.cache_id} {scanner.thresholds}"
+def read_records(tree: Tree, setup: Setup, progress: Progress) -> list[Record]:
+    detector, settings, attributes = setup.for_worker.detector, setup.settings, tree.attributes()
 
     def key(file: Version) -> bytes:
-        circumstances = (
+        state = (
             file.is_file or file.mode,
-            excluded(file.path),
+            settings.exclude(file.path),
             marks(file.path, attributes),
         )
-        return cache_key(basis, file.path, _identity(file), repr(circumstances))
+        return cache_key("record", detector.identity, file.path, _identity(file), repr(state))
 
-    def compute(missing: list[Version]) -> Iterator[Stored]:
-        jobs = list(_jobs(tree.repository, missing))
-        work = partial(_examine, tree.repository, attributes, Selection(excluded=excluded), scanner)
-        finished = progress(run_jobs(work, jobs, rules.settings.jobs), len(jobs), "Scoring files")
-        return (stored for batch in finished for stored in batch)
+    def compute(missing: list[Version]) -> Iterator[Record]:
+        jobs = _jobs(tree.repository, missing)
+        selection = Selection(excluded=settings.exclude)
+        work = partial(_examine, tree.repository, attributes, selection, detector)
+        finished = progress(run_jobs(work, jobs, settings.jobs), len(jobs), "Scoring files")
+        return (record for batch in finished for record in batch)
 
-    files = tree.files
-    stored = Cache(rules.settings.cache).map(compute, files, key)
-    return [_restore(file.path, its) for file, its in zip(files, stored, strict=True)]
+    return Cache(settings.cache).map(compute, tree.files, key, Record)
 
 
 def _identity(file: Version) -> str:
-    if isinstance(file.content, str):
-        return file.content
-    if not file.is_file or file.content.stat().st_size > size_limit(file.path):
-        return "never read"
-    return hashlib.sha256(file.content.read_bytes()).hexdigest()
+    on_disk = file.content if isinstance(file.content, Path) else None
+    too_large = on_disk and on_disk.lstat().st_size > size_limit(file.path)
+    return "never read" if too_large else file.blob_id
 
 
-def _jobs(repository: Repository | None, files: list[Version]) -> Iterator[list[Version]]:
+def _jobs(repository: Repository | None, files: list[Version]) -> list[list[Version]]:
     blobs = (str(file.content) for file in files if file.is_file)
     described = repository.describe_objects(blobs) if repository else {}
-    job: list[Version] = []
-    size = 0
-    for file in files:
-        job.append(file)
+
+    def size(file: Version) -> int:
         if isinstance(file.content, Path):
-            size += file.content.lstat().st_size
-        elif file.content in described:
-            size += described[file.content][2]
-        if size >= _JOB_BYTES or file is files[-1]:
-            yield job
-            job, size = [], 0
+            return file.content.lstat().st_size
+        return described[file.content][2] if file.content in described else 0
+
+    return list(batches(files, size, _JOB_BYTES))
 
 
 def _examine(
     repository: Repository | None,
     attributes: Mapping[str, bytes],
     selection: Selection,
-    scanner: Scanner,
+    detector: Detector,
     files: list[Version],
-) -> list[Stored]:
+) -> list[Record]:
     listing = Listing([[Entry(None, file) for file in files]], attributes)
     (change,) = read_changes(repository, [listing], selection)
-    (result,) = scanner.judge([change], as_tree=True)
-    groups: dict[str, list[Group]] = {}
-    for group in result.groups:
-        groups.setdefault(group.path, []).append(group)
-    reasons = {file.path: file.reason for file in result.skipped}
-    sources = {file.path: file for file in change.files if file.path not in reasons}
+    (assessment,) = detector.assess([change], as_tree=True)
+    reasons = {file.path: file.reason for file in assessment.skipped}
+    scored = {
+        file.path: _scored_record(file, groups)
+        for file, groups in zip(change.files, assessment.files, strict=True)
+        if file.path not in reasons
+    }
     # These are read only to count their lines, so a partial clone need not have them.
     skipped = [file for file in files if file.is_file and file.path in reasons]
     if repository:
@@ -118,41 +106,18 @@ def _examine(
         skipped = [file for file in skipped if file.content in present]
     unscored = read_texts(repository, skipped)
 
-    def store(file: Version) -> Stored:
-        if source := sources.get(file.path):
-            return _store_scored(source, groups.get(file.path, []))
+    def unscored_record(file: Version) -> Record:
         lines = _count_lines(unscored.get(file.content, ""))
-        return [language_by_suffix(file.path), reasons.get(file.path), lines, [], [], []]
+        return Record(file.path, language_by_suffix(file.path), reasons.get(file.path), lines)
 
-    return list(map(store, files))
+    return [scored.get(file.path) or unscored_record(file) for file in files]
 
 
 def _count_lines(text: str) -> int:
     return 0 if "\0" in text[:_BINARY_PROBE] else sum(map(bool, map(str.strip, text.split("\n"))))
 
 
-def _store_scored(file: FileChange, groups: list[Group]) -> Stored:
-    notices = list(apply_ignores(file, groups))
-    rows = [
-        [g.ranges, g.lines, g.score, g.evidence and (g.status, *astuple(g.evidence))]
-        for g in groups
-    ]
+def _scored_record(file: FileChange, groups: list[Group]) -> Record:
     imports = list_imports(file.language, file.text) if any(g.flagged for g in groups) else []
     ungrouped = max(_count_lines(file.text) - sum(group.lines for group in groups), 0)
-    return [file.language, None, ungrouped, rows, imports, notices]
-
-
-def _restore(path: str, stored: Stored) -> Record:
-    language, reason, unscored_lines, rows, imports, notices = stored
-    groups = []
-    for ranges, lines, score, finding in rows:
-        group = Group(path, language, tuple(map(tuple, ranges)), lines, score)
-        if finding:
-            status, fingerprint, region, column, excerpt, reasons = finding
-            group.flagged, group.status = True, Status(status)
-            group.evidence = Evidence(
-                fingerprint, tuple(region), column, tuple(excerpt), tuple(reasons)
-            )
-        groups.append(group)
-    skipped = SkipReason(reason) if reason else None
-    return Record(path, language, skipped, unscored_lines, groups, imports, notices)
+    return Record(file.path, file.language, None, ungrouped, groups, find_ignores(file), imports)

@@ -2,8 +2,10 @@
 
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
 from pathlib import Path
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from codeaudit.audit.clones import cloned
 from codeaudit.audit.folders import walk_folder
@@ -15,17 +17,17 @@ from codeaudit.git.entries import Version, tree_entries
 from codeaudit.git.repository import GitError, Repository
 from codeaudit.git.revisions import find_commit, resolve
 from codeaudit.git.snapshot import Snapshot
+from codeaudit.plumbing.sequences import chunks
 
 _FILES_A_READ = 50
 
 
-@dataclass(frozen=True, slots=True)
-class Tree:
+class Tree(Struct, frozen=True):
     snapshot: Snapshot
     versions: dict[str, Version]
-    """Every file by its path from the top, also those outside `prefix`."""
+    """Paths start at the top, and include those outside `prefix`."""
     prefix: str = ""
-    """The folder of a repository that is audited; empty, or ending in a slash."""
+    """Only this folder of the repository is audited."""
 
     @property
     def repository(self) -> Repository | None:
@@ -46,11 +48,16 @@ class Tree:
         paths = self.regular(attribute_files(self.versions))
         return self.snapshot.read(*paths, max_size=MAX_ATTRIBUTES_BYTES)
 
+    def at(self, commit: str) -> "Tree":
+        assert self.repository
+        return replace(_at_commit(self.repository, commit), prefix=self.prefix)
+
+    def text(self, path: str) -> str:
+        return next(self.texts([path]))[1]
+
     def texts(self, paths: Iterable[str]) -> Iterator[tuple[str, str]]:
-        """Each path that is a file within the size limit, and its text, a few at a time."""
-        versions = [self.versions[path] for path in self.regular(paths)]
-        for start in range(0, len(versions), _FILES_A_READ):
-            some = versions[start : start + _FILES_A_READ]
+        """Yield each path that is a file within the size limit with the text that is scored."""
+        for some in chunks([self.versions[path] for path in self.regular(paths)], _FILES_A_READ):
             texts = read_texts(self.repository, some)
             yield from (
                 (v.path, code_in(v.path, texts[v.content])) for v in some if v.content in texts
@@ -74,7 +81,7 @@ def _local(folder: Path, revision: str | None) -> Tree:
     if repository := _repository_at(folder):
         commit = resolve(repository, revision) if revision else find_commit(repository, "HEAD")
         if commit or not repository.has_work_tree:
-            prefix = repository.text("rev-parse", "--show-prefix")
+            prefix = repository.prefix
             tree = _at_commit(Repository(repository.root), commit or resolve(repository, "HEAD"))
             # A folder of which git tracks nothing merely lies inside the repository.
             if not prefix or any(path.startswith(prefix) for path in tree.versions):

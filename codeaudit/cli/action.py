@@ -5,10 +5,9 @@ import secrets
 
 import click
 
-from codeaudit.cli.curvature_options import with_curvature
 from codeaudit.cli.options import rule_options
 from codeaudit.cli.output import conclude, show, write_files
-from codeaudit.config.settings import Request
+from codeaudit.config.schema import Request
 
 _FORWARDED = ("fail-on", "false-alarm-rate", "config", "model")
 _CURVATURE = ("model", "budget", "gamma", "infiller", "masked-lines", "perturbations")
@@ -35,7 +34,7 @@ def action(request: Request) -> None:
     from codeaudit.report.formats.github import annotation
 
     run = Run.from_environment(os.environ)
-    report = with_curvature(scan_event(run, request), request.settings)
+    report = scan_event(run, request)
     files = publish.report_files(run)
     write_files(report, files.items())
     publish.write_summary(run, report)

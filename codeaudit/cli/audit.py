@@ -5,16 +5,15 @@ from typing import BinaryIO
 
 import click
 
-from codeaudit.cli.curvature_options import with_curvature
-from codeaudit.cli.failure import needs_extra
-from codeaudit.cli.options import output_options, rule_options
+from codeaudit.cli.options import Sectioned, output_options, rule_options
 from codeaudit.cli.output import Outputs, emit, progress_bar
-from codeaudit.config.settings import Request
+from codeaudit.config.schema import Request
+from codeaudit.core.errors import needs_extra
 
 _MONTHS_ON_A_PAGE = 24
 
 
-@click.command()
+@click.command(cls=Sectioned)
 @click.argument("locations", metavar="[PATH | URL]...", nargs=-1, type=click.Path(readable=False))
 @click.option(
     "--list",
@@ -77,5 +76,4 @@ def audit(
         trend = _MONTHS_ON_A_PAGE if as_page else 0
     targets = [*locations, *(read_list(listing.read()) if listing else ())] or ["."]
     options = AuditOptions(rev, baseline, save_baseline, trend, as_page, scheduler)
-    report = run_audit(targets, request, options, progress_bar)
-    emit(with_curvature(report, request.settings), outputs)
+    emit(run_audit(targets, request, options, progress_bar), outputs)

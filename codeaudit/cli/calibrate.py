@@ -6,7 +6,7 @@ import click
 
 from codeaudit.cli.options import scoring_options
 from codeaudit.cli.output import progress_bar
-from codeaudit.config.settings import Request, Settings
+from codeaudit.config.schema import Request, Settings
 from codeaudit.plumbing.files import replacing
 
 
@@ -30,7 +30,7 @@ def calibrate(before: datetime, settings: Settings) -> None:
       codeaudit calibrate
       codeaudit calibrate --before 2024-03
     """
-    from codeaudit.config.setup import checkout, own_rules
+    from codeaudit.config.setup import checkout, own_setup
     from codeaudit.detection.calibration import CALIBRATION_FILE, encode_calibration
     from codeaudit.engine.calibrate import calibrate as fit
     from codeaudit.git.repository import Repository
@@ -38,8 +38,8 @@ def calibrate(before: datetime, settings: Settings) -> None:
     repository = Repository()
     if not repository.has_work_tree:
         raise click.UsageError("calibrate writes a file to commit, so it needs a work tree")
-    rules = own_rules(checkout(repository), Request(settings), calibrated=False)
-    calibration, trial = fit(repository, rules, before.date(), progress_bar)
+    setup = own_setup(checkout(repository), Request(settings), calibrated=False)
+    calibration, trial = fit(repository, setup, before.date(), progress_bar)
     with replacing(repository.root / CALIBRATION_FILE) as stream:
         stream.write(encode_calibration(calibration))
     effect = (

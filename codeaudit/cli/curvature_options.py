@@ -2,18 +2,14 @@
 
 import functools
 import math
-from dataclasses import replace
-from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
+from msgspec.structs import replace
 
-from codeaudit.cli.failure import needs_extra
-from codeaudit.cli.output import progress_bar
-from codeaudit.config.settings import Settings
-from codeaudit.core.results import Report
-from codeaudit.detection.curvature.locations import is_path, model_folder
+from codeaudit.config.schema import Settings
+from codeaudit.detection.curvature.locations import is_path
 from codeaudit.detection.curvature.settings import DEFAULT_GAMMAS, DEFAULT_MODEL, CurvatureSettings
 
 if TYPE_CHECKING:
@@ -101,7 +97,9 @@ def curvature_options(command: "Command") -> "Command":
             settings = replace(settings, curvature=wanted)
             # `hook run` finds out later, where it knows whether a failure may stop git.
             if click.get_current_context().command.name != "run":
-                _check_ready(wanted)
+                from codeaudit.engine.curvature import check_ready
+
+                check_ready(wanted)
         elif given:
             option = next(iter(given)).replace("_", "-")
             raise click.UsageError(f"--curvature-{option} needs --curvature")
@@ -111,23 +109,3 @@ def curvature_options(command: "Command") -> "Command":
     for option in reversed(_OPTIONS):
         decorated = option(decorated)
     return decorated
-
-
-def with_curvature(report: Report, settings: Settings) -> Report:
-    """The last step of a run, so that the model is loaded once, and after any fork."""
-    if settings.curvature:
-        from codeaudit.engine.curvature import add_curvature
-
-        _check_ready(settings.curvature)
-        add_curvature(report, settings, progress_bar)
-    return report
-
-
-def _check_ready(settings: CurvatureSettings) -> None:
-    """Without the seconds that importing torch takes."""
-    with needs_extra("curvature"):
-        for module in ("torch", "transformers"):
-            if not find_spec(module):
-                raise ModuleNotFoundError(name=module)
-    for name in settings.models:
-        model_folder(name)

@@ -5,11 +5,11 @@ from pathlib import Path
 import click
 
 from codeaudit.cli.corpus_options import Corpus, corpus_options
-from codeaudit.cli.failure import needs_extra
 from codeaudit.cli.method_options import method_options, refuse_options
 from codeaudit.cli.options import model_option
 from codeaudit.cli.output import progress_bar
-from codeaudit.config.settings import Settings
+from codeaudit.config.schema import Settings
+from codeaudit.core.errors import needs_extra
 from codeaudit.training.published.recipe import RECIPE_NAME, Recipe
 
 

@@ -4,7 +4,7 @@ import click
 
 from codeaudit.cli.options import scoring_options
 from codeaudit.cli.output import text_output
-from codeaudit.config.settings import Request, Settings
+from codeaudit.config.schema import Request, Settings
 
 
 @click.command()

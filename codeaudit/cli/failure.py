@@ -7,7 +7,7 @@ from contextlib import contextmanager, suppress
 
 import click
 
-from codeaudit.core.errors import CodeauditError, describe_failure
+from codeaudit.core.errors import describe_failure
 
 POLICY_FAILS = 1
 COULD_NOT_RUN = 2
@@ -35,15 +35,3 @@ def complain(message: str, prefix: str = "") -> None:
 
     with suppress(OSError):
         click.echo(without_workflow_commands(f"{prefix}codeaudit: {printable(message)}"), err=True)
-
-
-@contextmanager
-def needs_extra(extra: str) -> Iterator[None]:
-    """Wraps the imports of an optional dependency."""
-    try:
-        yield
-    except ModuleNotFoundError as error:
-        raise CodeauditError(
-            f"{error.name} is missing: in a clone of codeaudit, run `pip install '.[{extra}]'`, or "
-            "the same with `pipx install --force` or `uv tool install --force`"
-        ) from error

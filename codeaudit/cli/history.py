@@ -4,13 +4,12 @@ import sys
 
 import click
 
-from codeaudit.cli.curvature_options import with_curvature
-from codeaudit.cli.options import output_options, rule_options
+from codeaudit.cli.options import Sectioned, output_options, rule_options
 from codeaudit.cli.output import Outputs, emit, progress_bar
-from codeaudit.config.settings import Request
+from codeaudit.config.schema import Request
 
 
-@click.command()
+@click.command(cls=Sectioned)
 @click.argument("revisions", metavar="[RANGE]", required=False)
 @click.option("--stdin", is_flag=True, help="Judge exactly the commits read, one a line.")
 @output_options
@@ -27,17 +26,11 @@ def history(revisions: str | None, stdin: bool, request: Request, outputs: Outpu
     """
     if stdin and revisions is not None:
         raise click.UsageError("give RANGE or --stdin, not both")
-    from codeaudit.engine.history import history_rules, scan_history
-    from codeaudit.git.repository import Repository
-    from codeaudit.git.revisions import list_commits, resolve_all
-    from codeaudit.plumbing.text import decode, split_lines
+    from codeaudit.engine.scan import scan_history
+    from codeaudit.plumbing.text import decode
 
-    repository = Repository()
-    if stdin:
-        names = map(str.strip, split_lines(decode(sys.stdin.buffer.read())))
-        commits = resolve_all(repository, filter(None, names))
-    else:
-        commits = list_commits(repository, "HEAD" if revisions is None else revisions)
-    rules = history_rules(repository, request, revisions)
-    report = scan_history(repository, commits, rules, progress_bar)
-    emit(with_curvature(report, request.settings), outputs)
+    named = "HEAD" if revisions is None else revisions
+    listed = map(str.strip, decode(sys.stdin.buffer.read() if stdin else b"").split("\n"))
+    emit(
+        scan_history(list(filter(None, listed)) if stdin else named, request, progress_bar), outputs
+    )

@@ -9,7 +9,8 @@ import click
 from click.core import ParameterSource
 
 from codeaudit.cli.hook_run import hook_options, run
-from codeaudit.config.settings import Request
+from codeaudit.cli.options import Sectioned
+from codeaudit.config.schema import Request
 from codeaudit.core.errors import CodeauditError
 from codeaudit.integrations.hooks import HOOK_TYPES
 
@@ -29,7 +30,7 @@ def hook() -> None:
     """
 
 
-@hook.command()
+@hook.command(cls=Sectioned)
 @_type_argument
 @hook_options
 def install(hook_type: str, request: Request, **_: object) -> None:
@@ -39,30 +40,27 @@ def install(hook_type: str, request: Request, **_: object) -> None:
     Example:
       codeaudit hook install pre-push --fail-on undeclared
     """
-    from codeaudit.config.setup import checkout, own_rules
-    from codeaudit.detection.detector import Scanner
+    from codeaudit.config.setup import checkout, own_setup
     from codeaudit.git.repository import Repository
     from codeaudit.integrations.hooks import install as scripts
 
     repository = Repository()
-    rules = own_rules(checkout(repository), request)
-    # A bad model should fail now, not at someone's next commit.
-    Scanner(rules.settings)
+    setup = own_setup(checkout(repository), request)
+    setup.detector.try_out()
     names = [hook_type]
     if hook_type == "pre-commit" and (
-        rules.policy.enforces or scripts.has_companion(scripts.hook_path(repository, hook_type))
+        setup.settings.enforces or scripts.has_companion(scripts.hook_path(repository, hook_type))
     ):
         names.append("commit-msg")
     options = list(_given_options(click.get_current_context()))
     for name in names:
         path = scripts.hook_path(repository, name)
-        scripts.install(path, _program(), options, rules.policy.enforces, name != hook_type)
+        scripts.install(path, _program(), options, setup.settings.enforces, name != hook_type)
         kept = ", after the hook that was there" if scripts.kept_path(path).exists() else ""
-        role = "enforces the policy" if rules.policy.enforces else "gives advice"
+        role = "enforces the policy" if setup.settings.enforces else "gives advice"
         click.echo(f"Installed {path}: it {role}{kept}.")
     overrules = any(option.startswith(("--allow-overrule", "--maintainer")) for option in options)
-    setting = ("config", "--bool", "receive.advertisePushOptions")
-    if overrules and repository.text(*setting, accept=(0, 1)) != "true":
+    if overrules and not repository.is_enabled("receive.advertisePushOptions"):
         click.echo("Overruling needs push options: git config receive.advertisePushOptions true")
 
 

@@ -3,35 +3,17 @@
 import functools
 import os
 import sys
-import time
-from dataclasses import dataclass, replace
-from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
-from codeaudit.cli.curvature_options import with_curvature
 from codeaudit.cli.failure import complain
-from codeaudit.cli.options import Command, output_options, rule_options
-from codeaudit.cli.output import Outputs, conclude, show, write_files
-from codeaudit.config.policy import FailOn
-from codeaudit.config.settings import Request
-from codeaudit.core.errors import CodeauditError, describe_failure
+from codeaudit.cli.options import Command, Sectioned, output_options, rule_options
+from codeaudit.cli.output import Outputs, conclude, progress_bar, show, write_files
+from codeaudit.config.schema import Request
+from codeaudit.core.errors import describe_failure
 from codeaudit.core.results import Report
-from codeaudit.integrations.hooks import DEFAULT_BUDGET, HOOK_TYPES
-
-if TYPE_CHECKING:
-    from codeaudit.config.setup import Rules
-
-_OVERRULE_VARIABLE = "CODEAUDIT_OVERRULE"
-
-
-@dataclass(frozen=True, slots=True)
-class Server:
-    time_budget: float
-    allow_unscored: bool
-    allow_overrule: bool
-    maintainers: tuple[str, ...]
+from codeaudit.integrations.hooks import DEFAULT_BUDGET, HOOK_TYPES, Server
 
 
 def hook_options(command: Command) -> Command:
@@ -73,7 +55,7 @@ def hook_options(command: Command) -> Command:
     return rule_options(output_options(with_server))
 
 
-@click.command()
+@click.command(cls=Sectioned)
 @click.argument("hook_type", metavar="TYPE", type=click.Choice(HOOK_TYPES))
 @click.argument("arguments", metavar="[GIT'S ARGUMENTS]", nargs=-1)
 @hook_options
@@ -86,26 +68,28 @@ def run(
     Example:
       codeaudit hook run pre-push --fail-on undeclared -- "$@"
     """
-    hook = _Hook(request)
+    from codeaudit.engine.curvature import add_curvature
+    from codeaudit.integrations.hooks.running import Hook
+
+    hook = Hook(hook_type, arguments, request, server)
     # GitLab shows only such lines in its web pages.
     prefix = "GL-HOOK-ERR: " if hook_type == "pre-receive" and "GL_ID" in os.environ else ""
     try:
-        if hook_type == "pre-receive":
-            report = hook.receive(server)
-        else:
-            report = hook.local(hook_type, arguments)
-        if report:
-            write_files(with_curvature(report, request.settings), outputs.files)
-            _show(report, outputs.format)
-            conclude(report, prefix)
+        if isinstance(report := hook.check(sys.stdin.buffer.read), str):
+            complain(report)
+            return
+        report = add_curvature(report, request.settings, progress_bar)
+        write_files(report, outputs.files)
+        _show(report, outputs.format)
+        conclude(report, prefix)
     except Exception as error:
-        if hook.enforces:
+        if hook.enforces():
             raise
         complain(f"nothing was checked, and git goes on: {describe_failure(error)}")
 
 
 def _show(report: Report, format_name: str) -> None:
-    """With no findings, a few plain lines: they spare the import of rich."""
+    """Without findings a few plain lines will do, and they spare the import of rich."""
     from codeaudit.report.curvature import curvature_lines
     from codeaudit.report.wording import headline, notices, skipped_lines
 
@@ -115,94 +99,3 @@ def _show(report: Report, format_name: str) -> None:
     skipped = (f"Skipped as {line}" for line in skipped_lines(report))
     for line in (headline(report), *curvature_lines(report), *notices(report), *skipped):
         complain(line)
-
-
-class _Hook:
-    """Remembers, for the case of a failure, whether a policy is known to apply."""
-
-    def __init__(self, request: Request) -> None:
-        self.request = request
-        self.enforces = request.fail_on not in (None, FailOn.NOTHING)
-
-    def local(self, hook_type: str, arguments: tuple[str, ...]) -> Report | None:
-        if reason := os.environ.get(_OVERRULE_VARIABLE, "").strip():
-            self.request = replace(self.request, overruled=reason)
-        pushes = hook_type == "pre-push"
-        if report := self._push(arguments) if pushes else self._commit(hook_type, arguments):
-            report.how_to_overrule = f"run git again with {_OVERRULE_VARIABLE}='your reason' set"
-        return report
-
-    def _commit(self, hook_type: str, arguments: tuple[str, ...]) -> Report | None:
-        from codeaudit.config.setup import choose_rules
-        from codeaudit.git.repository import Repository
-        from codeaudit.integrations.hooks.commit import check_commit, commit_span
-        from codeaudit.integrations.hooks.install import has_companion, hook_path
-
-        has_message = hook_type == "commit-msg"
-        if has_message and not arguments:
-            raise CodeauditError("commit-msg needs the message file, as git passes it")
-        repository = Repository()
-        committing = "GIT_INDEX_FILE" in os.environ and not has_message
-        if committing and has_companion(hook_path(repository, hook_type)):
-            complain("The staged changes will be checked once the message is written.")
-            return None
-        span = commit_span(repository, hook_type)
-        rules = self._adopt(choose_rules(repository, self.request, span.target, [span.head]))
-        return check_commit(repository, span, rules, Path(arguments[0]) if has_message else None)
-
-    def _push(self, arguments: tuple[str, ...]) -> Report:
-        from codeaudit.config.setup import choose_rules
-        from codeaudit.git.repository import Repository
-        from codeaudit.integrations.hooks.push import FIRST_REF_ONLY, Push, framework_push
-        from codeaudit.integrations.hooks.updates import parse_updates
-
-        repository = Repository()
-        if arguments:
-            remote, updates = arguments[0], parse_updates("pre-push", sys.stdin.buffer.read())
-        else:
-            remote, updates = framework_push(repository)
-        push = Push(repository, remote, updates)
-        report = push.check(
-            self._adopt(choose_rules(repository, self.request, push.target, list(push.tips)))
-        )
-        report.notices += [] if arguments else [FIRST_REF_ONLY]
-        return report
-
-    def receive(self, server: Server) -> Report | None:
-        start = time.monotonic()
-        from codeaudit.config.setup import is_gate, target_rules
-        from codeaudit.git.repository import Repository
-        from codeaudit.git.snapshot import Snapshot
-        from codeaudit.integrations.hooks import receive
-        from codeaudit.integrations.hooks.updates import parse_updates, pushed_tips
-
-        repository = Repository()
-        target = receive.server_target(repository)
-        self.enforces = is_gate(Snapshot(repository, target), self.request)
-        if not (updates := parse_updates("pre-receive", sys.stdin.buffer.read())):
-            raise CodeauditError("pre-receive got no input: did an earlier script consume it?")
-        granted = receive.granted_overrule(server.allow_overrule, server.maintainers)
-        request = replace(
-            self.request,
-            overruled=granted or self.request.overruled,
-            allow_out_of_time=server.allow_unscored,
-        )
-        tips = list(pushed_tips(repository, updates))
-        rules = target_rules(repository, request, target, tips)
-        spent = time.monotonic() - start
-        report = receive.check_receive(repository, updates, rules, server.time_budget, spent)
-        if not report:
-            self.enforces &= not server.allow_unscored
-            raise CodeauditError("out of time before all commits were read: raise --time-budget")
-        report.how_to_overrule = (
-            f"a maintainer can overrule this with `git push -o {receive.OVERRULE_OPTION}=REASON`"
-            if server.allow_overrule or server.maintainers
-            else "the server's administrator can let a maintainer overrule this"
-        )
-        if not granted and receive.requested_overrule() is not None:
-            report.notices.append("The overrule does not count: it needs a reason, and permission.")
-        return report
-
-    def _adopt(self, rules: "Rules") -> "Rules":
-        self.enforces = rules.policy.enforces
-        return rules

@@ -9,15 +9,26 @@ from typing import Any
 import click
 
 from codeaudit.cli.curvature_options import curvature_options
-from codeaudit.cli.failure import needs_extra
 from codeaudit.cli.output import Outputs
-from codeaudit.config.policy import FailOn
-from codeaudit.config.settings import RATES_BY_NAME, Request, Settings
+from codeaudit.config.schema import RATES_BY_NAME, FailOn, Request, Settings
+from codeaudit.core.errors import needs_extra
 from codeaudit.core.results import Declaration
+from codeaudit.plumbing.sequences import group_by
 from codeaudit.plumbing.workers import available_cores
 from codeaudit.report import FORMATS
 
 Command = Callable[..., Any]
+
+
+class Sectioned(click.Command):
+    """Its help lists the options for curvature under a heading of their own."""
+
+    def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        rows = filter(None, (param.get_help_record(ctx) for param in self.get_params(ctx)))
+        sections = group_by(rows, lambda row: row[0].startswith("--curvature"))
+        for is_curvature, own in sorted(sections.items()):
+            with formatter.section("Curvature options" if is_curvature else "Options"):
+                formatter.write_dl(own)
 
 
 def _absolute(context: click.Context, option: click.Parameter, path: str | None) -> Path | None:

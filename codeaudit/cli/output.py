@@ -3,22 +3,22 @@
 import io
 import sys
 from collections.abc import Iterable
-from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, TextIO
+
+from msgspec import Struct
 
 from codeaudit.cli.failure import POLICY_FAILS, complain
 from codeaudit.core.errors import CodeauditError
 from codeaudit.plumbing.files import write_file
 from codeaudit.plumbing.progress import Step
-from codeaudit.report import write_report
+from codeaudit.report import render, write_report
 
 if TYPE_CHECKING:
     from codeaudit.core.results import Report
 
 
-@dataclass(frozen=True, slots=True)
-class Outputs:
+class Outputs(Struct, frozen=True):
     format: str = "terminal"
     files: tuple[tuple[str, Path], ...] = ()
 
@@ -34,13 +34,11 @@ def emit(report: "Report", outputs: Outputs) -> None:
 
 def write_files(report: "Report", files: Iterable[tuple[str, Path]]) -> None:
     for format_name, path in files:
-        text = io.StringIO()
-        write_report(report, format_name, text)
-        write_file(path, text.getvalue())
+        write_file(path, render(report, format_name))
 
 
 def text_output() -> TextIO:
-    """Standard output, in UTF-8 under any locale."""
+    """Return standard output, in UTF-8 under any locale."""
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
     return sys.stdout

@@ -2,13 +2,12 @@
 
 import click
 
-from codeaudit.cli.curvature_options import with_curvature
-from codeaudit.cli.options import output_options, rule_options
-from codeaudit.cli.output import Outputs, emit
-from codeaudit.config.settings import Request
+from codeaudit.cli.options import Sectioned, output_options, rule_options
+from codeaudit.cli.output import Outputs, emit, progress_bar
+from codeaudit.config.schema import Request
 
 
-class _WithPaths(click.Command):
+class _WithPaths(Sectioned):
     """Click drops `--`, and with it the difference between a revision and a path."""
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
@@ -48,11 +47,9 @@ def scan(
     """
     if staged and revisions is not None:
         raise click.UsageError("give RANGE or --staged, not both")
-    from codeaudit.config.setup import choose_rules
-    from codeaudit.engine.scan import choose_span, scan_change
-    from codeaudit.git.repository import Repository
+    from codeaudit.engine.scan import scan as run
 
-    repository = Repository()
-    span = choose_span(repository, revisions, staged)
-    rules = choose_rules(repository, request, span.target, [span.head])
-    emit(with_curvature(scan_change(repository, span, rules, paths), request.settings), outputs)
+    emit(
+        run(".", revisions, staged=staged, paths=paths, request=request, progress=progress_bar),
+        outputs,
+    )

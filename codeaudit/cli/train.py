@@ -5,10 +5,9 @@ from pathlib import Path
 import click
 
 from codeaudit.cli.corpus_options import Corpus, corpus_options
-from codeaudit.cli.failure import needs_extra
 from codeaudit.cli.method_options import method_options
 from codeaudit.cli.output import progress_bar
-from codeaudit.core.errors import CodeauditError
+from codeaudit.core.errors import CodeauditError, needs_extra
 from codeaudit.training.published.recipe import Recipe
 
 

@@ -1,144 +1,112 @@
-"""Parse and check `.codeaudit.toml`, or `[tool.codeaudit]` in pyproject.toml."""
+"""Every setting, declared once. A key in a settings file is a field's name, with dashes."""
 
-import tomllib
-from collections.abc import Collection, Sequence
-from dataclasses import dataclass, field, fields
-from pathlib import PurePosixPath
-from typing import Any, TypeVar
+from enum import StrEnum
+from pathlib import Path
 
-from codeaudit.audit.topics import Topic
-from codeaudit.config.policy import FailOn, PathRule
-from codeaudit.config.settings import RATES_BY_NAME
-from codeaudit.core.errors import CodeauditError, ConfigError
-from codeaudit.git.snapshot import Snapshot
+from msgspec import Struct
+from msgspec.structs import replace
+
+from codeaudit.core.results import Declaration
+from codeaudit.detection.curvature.settings import CurvatureSettings
+from codeaudit.detection.header import FALSE_ALARM_RATES
 from codeaudit.plumbing.patterns import Patterns
-from codeaudit.plumbing.text import decode
 from codeaudit.provenance.signatures import Signature
 
-Value = TypeVar("Value")
-
-CONFIG_FILES = (".codeaudit.toml", "pyproject.toml")
-MAX_CONFIG_BYTES = 1_000_000
-_TYPE_NAMES = {str: "a string", bool: "true or false", list: "a list", dict: "a table"}
+RATES_BY_NAME = {f"{rate * 100:g}%": rate for rate in FALSE_ALARM_RATES}
 
 
-@dataclass(frozen=True, slots=True)
-class Config:
-    """Each field is a key, with dashes for underscores."""
+class FailOn(StrEnum):
+    NOTHING = "nothing"
+    DECLARED = "declared"
+    UNDECLARED = "undeclared"
+    ANY = "any"
 
+
+class _Table(Struct, frozen=True, rename="kebab", forbid_unknown_fields=True):
+    pass
+
+
+class PathPolicy(_Table, frozen=True):
+    """It adds to the general policy for some paths, and never relaxes it."""
+
+    match: Patterns = Patterns()
     fail_on: FailOn = FailOn.NOTHING
-    false_alarm_rate: float | None = None
-    exclude: Patterns = field(default_factory=Patterns)
-    paths: tuple[PathRule, ...] = ()
+
+    def __post_init__(self) -> None:
+        if not self.match or self.fail_on is FailOn.NOTHING:
+            raise ValueError("each [[paths]] needs 'match', and a 'fail-on' that rejects something")
+
+
+class Topic(_Table, frozen=True):
+    """A kind of code to review first. A file has it by its path, or by what it imports."""
+
+    name: str
+    match: Patterns = Patterns()
+    imports: tuple[str, ...] = ()
+
+
+class Config(_Table, frozen=True):
+    """The settings that a repository may choose."""
+
+    model: Path | None = None
+    false_alarm_rate: float = 0.01
+    fail_on: FailOn = FailOn.NOTHING
+    exclude: Patterns = Patterns()
+    paths: tuple[PathPolicy, ...] = ()
     signatures: tuple[Signature, ...] = ()
     review: tuple[Topic, ...] = ()
-    model: str | None = None
-    """A path from the top of the repository."""
+
+    def __post_init__(self) -> None:
+        if any(own == Signature(own.agent, weak=own.weak) for own in self.signatures):
+            raise ValueError("each [[signatures]] needs texts with letters to match")
+
+    @property
+    def enforces(self) -> bool:
+        return self.fail_on is not FailOn.NOTHING or bool(self.paths)
+
+    def ever_rejects(self, kind: FailOn) -> bool:
+        return bool({kind, FailOn.ANY} & {self.fail_on, *(p.fail_on for p in self.paths)})
+
+    def rejects(self, kind: FailOn, path: str | None = None) -> bool:
+        """Without a path, this asks whether such code is rejected everywhere."""
+        levels = {self.fail_on, *(p.fail_on for p in self.paths if path and p.match(path))}
+        return bool({kind, FailOn.ANY} & levels)
 
 
-def load_config(source: Snapshot) -> Config:
-    try:
-        found = source.read(*CONFIG_FILES, max_size=MAX_CONFIG_BYTES)
-    except CodeauditError as error:
-        raise ConfigError(str(error)) from error
-    name = next((name for name in CONFIG_FILES if name in found), None)
-    return parse_config(found[name], name, source.describe(name)) if name else Config()
+class Settings(Config, frozen=True):
+    """All settings: those of a repository, and those that only the caller may choose."""
+
+    jobs: int = 1
+    cache: bool = True
+    curvature: CurvatureSettings | None = None
+    allow_out_of_time: bool = False
 
 
-def parse_config(content: bytes, file_name: str, label: str | None = None) -> Config:
-    """`label` names the file in an error."""
-    text, shared = decode(content), file_name == "pyproject.toml"
-    if shared and "codeaudit" not in text:
-        return Config()
-    try:
-        table = tomllib.loads(text)
-        if shared:
-            table = _get(_get(table, "tool", dict, {}), "codeaudit", dict, {})
-        return _config(table)
-    except (ValueError, RecursionError) as error:
-        raise ConfigError(f"{label or file_name}: {error}") from error
+class Request(Struct, frozen=True):
+    """The caller's settings, and what the caller says about this one run."""
 
+    settings: Settings = Settings()
+    fail_on: FailOn | None = None
+    """This and the rate outrank a repository's choice even when they name the default."""
+    false_alarm_rate: float | None = None
+    config: Path | None = None
+    rules_from: str | None = None
+    declared: tuple[Declaration, ...] = ()
+    """These come from outside git, and cover the whole change."""
+    overruled: str | None = None
+    awaits_message: bool = False
+    """The commit's message is not written yet, and may still declare the change."""
+    how_to_declare: str = ""
+    how_to_overrule: str = "a maintainer can overrule it with --overrule REASON"
 
-def _config(table: dict[str, Any]) -> Config:
-    _check_keys(table, Config)
-    model = _get(table, "model", str, "")
-    if model.startswith("/") or ".." in PurePosixPath(model).parts or "\0" in model:
-        raise ValueError("'model' must be a path inside the repository")
-    return Config(
-        fail_on=_fail_on(table),
-        false_alarm_rate=_rate(table.get("false-alarm-rate")),
-        exclude=Patterns.checked(_list_of(table, "exclude", str)),
-        paths=tuple(map(_path_rule, _list_of(table, "paths", dict))),
-        signatures=tuple(map(_signature, _list_of(table, "signatures", dict))),
-        review=tuple(map(_topic, _list_of(table, "review", dict))),
-        model=str(PurePosixPath(model)) if model else None,
-    )
-
-
-def _path_rule(table: dict[str, Any]) -> PathRule:
-    _check_keys(table, PathRule)
-    rule = PathRule(Patterns.checked(_list_of(table, "match", str)), _fail_on(table))
-    if not rule.match.lines or rule.fail_on is FailOn.NOTHING:
-        raise ValueError("each [[paths]] needs 'match', and a 'fail-on' that rejects something")
-    return rule
-
-
-def _topic(table: dict[str, Any]) -> Topic:
-    _check_keys(table, Topic)
-    if not (name := _get(table, "name", str, "")):
-        raise ValueError("each [[review]] needs 'name'")
-    match = Patterns.checked(_list_of(table, "match", str))
-    return Topic(name, match, _list_of(table, "imports", str))
-
-
-def _signature(table: dict[str, Any]) -> Signature:
-    _check_keys(table, Signature)
-    marks = {key: _list_of(table, key, str) for key in table if key not in ("agent", "weak")}
-    texts = [text for its_texts in marks.values() for text in its_texts]
-    agent = _get(table, "agent", str, "")
-    # Matching goes by letters, so a text without any would match every commit.
-    if not agent or not texts or not all(any(map(str.isalpha, text)) for text in texts):
-        raise ValueError("each [[signatures]] needs 'agent', and texts with letters to match")
-    named = {key.replace("-", "_"): its_texts for key, its_texts in marks.items()}
-    return Signature(agent, **named, weak=_get(table, "weak", bool, False))
-
-
-def _fail_on(table: dict[str, Any]) -> FailOn:
-    return FailOn(_one_of("fail-on", table.get("fail-on", FailOn.NOTHING), list(FailOn)))
-
-
-def _rate(value: object) -> float | None:
-    if value is None or (isinstance(value, float) and value in RATES_BY_NAME.values()):
-        return value
-    return RATES_BY_NAME[_one_of("false-alarm-rate", value, RATES_BY_NAME)]
-
-
-def _one_of(key: str, value: object, choices: Collection[str]) -> str:
-    if not isinstance(value, str) or value not in choices:
-        quoted = ", ".join(f'"{choice}"' for choice in choices)
-        raise ValueError(f"'{key}' must be one of {quoted}, not {value!r}")
-    return value
-
-
-def _get(table: dict[str, Any], key: str, kind: type[Value], default: Value) -> Value:
-    value = table.get(key, default)
-    if not isinstance(value, kind):
-        raise ValueError(f"'{key}' must be {_TYPE_NAMES[kind]}")
-    return value
-
-
-def _list_of(table: dict[str, Any], key: str, kind: type[Value]) -> tuple[Value, ...]:
-    values: Sequence[Any] = _get(table, key, list, [])
-    if not all(isinstance(value, kind) for value in values):
-        raise ValueError(f"each item of '{key}' must be {_TYPE_NAMES[kind]}")
-    return tuple(values)
-
-
-def _check_keys(table: dict[str, Any], shape: type[Config | PathRule | Signature | Topic]) -> None:
-    known = [known.name.replace("_", "-") for known in fields(shape)]
-    for key in table:
-        if key not in known:
-            from difflib import get_close_matches
-
-            (nearest,) = get_close_matches(key, known, n=1, cutoff=0)
-            raise ValueError(f"unknown key '{key}'; did you mean '{nearest}'?")
+    def merged_with(self, config: Config) -> Settings:
+        """Take from the repository each setting that the caller left at its default."""
+        own, default = self.settings, Config()
+        left = (n for n in Config.__struct_fields__ if getattr(own, n) == getattr(default, n))
+        settings = replace(own, **{name: getattr(config, name) for name in left})
+        return replace(
+            settings,
+            fail_on=self.fail_on or settings.fail_on,
+            paths=() if self.fail_on is FailOn.NOTHING else settings.paths,
+            false_alarm_rate=self.false_alarm_rate or settings.false_alarm_rate,
+        )

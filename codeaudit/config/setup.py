@@ -1,101 +1,120 @@
-"""The rules that a change is judged by, all read from one trusted place."""
+"""Resolve a run's settings, model and calibration, once and from one trusted place."""
 
-import atexit
-import re
-import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 
-from codeaudit.config.policy import FailOn, Policy
-from codeaudit.config.schema import CONFIG_FILES, Config, load_config, parse_config
-from codeaudit.config.settings import Request, Settings
-from codeaudit.core.errors import ConfigError
+from msgspec import Struct
+from msgspec.structs import replace
+
+from codeaudit.config.files import (
+    CONFIG_FILES,
+    load_config,
+    mentions_policy,
+    parse_config,
+    read_config,
+)
+from codeaudit.config.schema import Config, FailOn, Request, Settings
+from codeaudit.core.errors import CodeauditError, ConfigError
 from codeaudit.detection.calibration import CALIBRATION_FILE, Calibration, parse_calibration
+from codeaudit.detection.detector import Detector
+from codeaudit.detection.header import ModelFile
 from codeaudit.diffs.loading import Selection
 from codeaudit.git.entries import list_entries
 from codeaudit.git.repository import Repository
-from codeaudit.git.revisions import Span, Uncommitted, find_commit, resolve
+from codeaudit.git.revisions import Span, Uncommitted, find_commit, merge_bases, resolve
 from codeaudit.git.snapshot import Snapshot
-from codeaudit.plumbing.text import decode
 from codeaudit.provenance.signatures import Signatures
 
 Heads = Sequence[str | Uncommitted]
 
 
-@dataclass(frozen=True, slots=True)
-class Rules:
+class Setup(Struct, frozen=True):
+    """All that a change is judged by."""
+
     source: Snapshot
-    """Config, models and anything else that steers a verdict are read here, and nowhere else."""
+    """Whatever steers a verdict is read here, and nowhere else."""
     guarded: bool
-    """The source is the change's target, and what the change says about rules is only reported."""
+    """The source is the change's target, so the change's own settings are only reported."""
     request: Request
-    config: Config
     settings: Settings
-    policy: Policy
+    detector: Detector
+    outdated_calibration: Calibration | None
+    """It was fitted to another model, and the detector only carries its bar over."""
     files: frozenset[str]
-    """The paths, besides `CONFIG_FILES`, that the rules were read from."""
+    """Besides the usual files, the setup was read from these paths of the repository."""
 
     @property
     def signatures(self) -> Signatures:
-        return Signatures(self.config.signatures)
+        return Signatures(self.settings.signatures)
 
     @property
     def selection(self) -> Selection:
         revision = self.source.revision
         return Selection(
-            excluded=self.config.exclude,
-            strict=self.policy.ever_rejects(FailOn.UNDECLARED),
+            excluded=self.settings.exclude,
+            strict=self.settings.ever_rejects(FailOn.UNDECLARED),
             attributes_from=revision if self.guarded and isinstance(revision, str) else None,
         )
 
+    @property
+    def for_worker(self) -> "Setup":
+        """A worker process starts no workers of its own."""
+        return replace(self, detector=replace(self.detector, jobs=1))
 
-def choose_rules(
+
+def choose_setup(
     repository: Repository, request: Request, target: str | None, heads: Heads
-) -> Rules:
+) -> Setup:
     """A gate follows the target. Advice follows the checkout, so an edit counts at once."""
-    if request.rules_from or is_gate(Snapshot(repository, target), request):
-        return target_rules(repository, request, target, heads)
-    return own_rules(checkout(repository), request)
+    if request.rules_from or asks_for_policy(Snapshot(repository, target), request):
+        return target_setup(repository, request, target, heads)
+    return own_setup(checkout(repository), request)
 
 
-def is_gate(target: Snapshot, request: Request) -> bool:
+def asks_for_policy(source: Snapshot, request: Request) -> bool:
+    """Settings that cannot be read must not switch off the policy that they may hold."""
     if request.fail_on:
         return request.fail_on is not FailOn.NOTHING
     try:
-        return _policy(request, _read_config(target, request, guarded=True)).enforces
+        content, name, _ = _config_file(source, request, guarded=True)
     except ConfigError:
-        # A typing error must not switch off the policy that stands beside it.
-        files = (
-            [request.config.read_bytes()] if request.config else target.read(*CONFIG_FILES).values()
-        )
-        return any(re.search("fail[-_]on", decode(content)) for content in files)
+        return True
+    try:
+        return request.merged_with(parse_config(content, name)).enforces
+    except ConfigError:
+        return request.settings.enforces or mentions_policy(content, name)
 
 
-def target_rules(
+def target_setup(
     repository: Repository, request: Request, target: str | None, heads: Heads
-) -> Rules:
-    """The rules for bringing `heads` into `target`, which none of them can change."""
+) -> Setup:
+    """Resolve the setup for bringing `heads` into `target`, which none of them can change."""
     if request.rules_from:
         target = resolve(repository, request.rules_from)
-    source = Snapshot(repository, target)
+    source, config = Snapshot(repository, target), Config()
     try:
-        config, calibration = _read_config(source, request, guarded=True), _calibration(source)
-    except ConfigError:
-        # Otherwise invalid settings would bar the very change that repairs them.
-        if request.config or not target or not _only_config_changes(repository, target, heads):
+        config = parse_config(*_config_file(source, request, guarded=True))
+        return _resolve(source, request, config, _calibration(source), guarded=True)
+    except CodeauditError:
+        # Otherwise a broken setup would bar the very change that mends it.
+        mendable = {*CONFIG_FILES, CALIBRATION_FILE, *_named_files(source, request, config)}
+        if not target or not _changes_only(repository, target, heads, mendable):
             raise
-        config, calibration = Config(), None
-    return _rules(source, request, config, calibration, guarded=True)
+        if request.config and not _inside(source, request.config):
+            raise
+    # The change holds no code, but it is still rejected if it leaves the setup broken.
+    config = Config(fail_on=FailOn.UNDECLARED) if asks_for_policy(source, request) else Config()
+    request = replace(request, settings=replace(request.settings, model=None))
+    return _resolve(source, request, config, None, guarded=True)
 
 
-def own_rules(source: Snapshot, request: Request, calibrated: bool = True) -> Rules:
-    """For code that answers to no target, such as a whole history or tree."""
-    config = _read_config(source, request, guarded=False)
-    return _rules(
-        source, request, config, _calibration(source) if calibrated else None, guarded=False
-    )
+def own_setup(source: Snapshot, request: Request, calibrated: bool = True) -> Setup:
+    """Resolve the setup for code that answers to no target, such as a whole history or tree."""
+    config = parse_config(*_config_file(source, request, guarded=False))
+    calibration = _calibration(source) if calibrated else None
+    return _resolve(source, request, config, calibration, guarded=False)
 
 
 def checkout(repository: Repository) -> Snapshot:
@@ -104,61 +123,77 @@ def checkout(repository: Repository) -> Snapshot:
     return Snapshot(repository, find_commit(repository, "HEAD"))
 
 
-def _rules(
+def _resolve(
     source: Snapshot,
     request: Request,
     config: Config,
     calibration: Calibration | None,
     guarded: bool,
-) -> Rules:
-    settings = replace(request.settings, calibration=calibration)
-    model = _inside(source, settings.model) if guarded else None
-    if not settings.model:
-        model = config.model
-    if model:
-        settings = replace(settings, model=_copy_out(_require(source, model)))
-    if rate := request.false_alarm_rate or config.false_alarm_rate:
-        settings = replace(settings, false_alarm_rate=rate)
-    files = frozenset(filter(None, (model, _inside(source, request.config))))
-    return Rules(source, guarded, request, config, settings, _policy(request, config), files)
+) -> Setup:
+    settings, chosen = request.merged_with(config), request.settings.model
+    if chosen and not (guarded and _inside(source, chosen)):
+        model = ModelFile.at(chosen)
+    elif path := _model_path(source, request, config):
+        model = _stored_model(source, path)
+    else:
+        model = ModelFile.at()
+    thresholds, offset = model.header.thresholds_at(settings.false_alarm_rate), 0.0
+    if calibration and calibration.model == model.header.id:
+        thresholds, offset, calibration = calibration.apply(thresholds), calibration.offset, None
+    elif calibration:
+        thresholds = calibration.carry_over(thresholds)
+    detector = Detector(model, thresholds, offset, settings.jobs, settings.cache)
+    files = _named_files(source, request, config) if guarded else frozenset()
+    return Setup(source, guarded, request, settings, detector, calibration, files)
 
 
-def _policy(request: Request, config: Config) -> Policy:
-    if request.fail_on is FailOn.NOTHING:
-        return Policy()
-    return Policy(request.fail_on or config.fail_on, config.paths, request.allow_out_of_time)
-
-
-def _read_config(source: Snapshot, request: Request, guarded: bool) -> Config:
+def _config_file(source: Snapshot, request: Request, guarded: bool) -> tuple[bytes, str, str]:
+    """Return the content and the name of the settings file, and how an error describes it."""
     if not (file := request.config):
-        return load_config(source)
+        content, name = read_config(source)
+        return content, name, source.describe(name)
     if guarded and (path := _inside(source, file)):
-        return parse_config(_require(source, path), file.name, source.describe(path))
-    return parse_config(file.read_bytes(), file.name, str(file))
+        return _require(source, path), file.name, source.describe(path)
+    try:
+        return file.read_bytes(), file.name, str(file)
+    except OSError as error:
+        raise ConfigError(f"{file}: {error.strerror}") from error
 
 
 def _calibration(source: Snapshot) -> Calibration | None:
-    found = source.read(CALIBRATION_FILE)
-    return (
-        parse_calibration(found[CALIBRATION_FILE], source.describe(CALIBRATION_FILE))
-        if found
-        else None
-    )
+    if (content := source.read(CALIBRATION_FILE).get(CALIBRATION_FILE)) is None:
+        return None
+    return parse_calibration(content, source.describe(CALIBRATION_FILE))
+
+
+def _model_path(source: Snapshot, request: Request, config: Config) -> str | None:
+    if request.settings.model:
+        return _inside(source, request.settings.model)
+    return config.model.as_posix() if config.model else None
+
+
+def _stored_model(source: Snapshot, path: str) -> ModelFile:
+    return ModelFile.of(source.describe(path), partial(_require, source, path))
+
+
+def _named_files(source: Snapshot, request: Request, config: Config) -> frozenset[str]:
+    paths = (_model_path(source, request, config), _inside(source, request.config))
+    return frozenset(filter(None, paths))
 
 
 def _inside(source: Snapshot, file: Path | None) -> str | None:
-    """The repository's path for a file that the caller names, if a change could edit it."""
+    """Return the repository's path for a file that the caller names, if a change could edit it."""
     repository = source.place
     if not file or isinstance(repository, Path) or not repository.has_work_tree:
         return None
     # Links below the root are the change's to set, so they are not followed.
+    file = file.absolute()
     root = next((up for up in reversed(file.parents) if up.resolve() == repository.root), None)
     if not root:
         return None
     path = file.relative_to(root).as_posix()
     linked = file.resolve() != repository.root / path
-    tracked = linked or repository.run("ls-files", "--", f":(top,literal){path}")
-    return path if tracked or source.read(path) else None
+    return path if linked or repository.is_tracked(path) or source.read(path) else None
 
 
 def _require(source: Snapshot, path: str) -> bytes:
@@ -167,37 +202,35 @@ def _require(source: Snapshot, path: str) -> bytes:
     return found[path]
 
 
-def _copy_out(model: bytes) -> Path:
-    with tempfile.NamedTemporaryFile(prefix="codeaudit-", suffix=".npz", delete=False) as copy:
-        atexit.register(Path(copy.name).unlink, missing_ok=True)
-        copy.write(model)
-    return Path(copy.name)
+def _changes_only(repository: Repository, target: str, heads: Heads, allowed: set[str]) -> bool:
+    spans = [
+        Span(merge_bases(repository, target, head if isinstance(head, str) else "HEAD"), head, "")
+        for head in heads
+    ]
+    entries = (entry for sides in list_entries(repository, spans) for entry in sides[0])
+    paths = {version.path for entry in entries for version in (entry.old, entry.new) if version}
+    return bool(paths) and paths <= allowed
 
 
-def _only_config_changes(repository: Repository, target: str, heads: Heads) -> bool:
-    listed = list_entries(repository, [Span((target,), head, "") for head in heads])
-    paths = {entry.path for (entries,) in listed for entry in entries}
-    return bool(paths) and paths <= {*CONFIG_FILES, CALIBRATION_FILE}
-
-
-def changed_rules(
-    repository: Repository, rules: Rules, span: Span, paths: Sequence[str]
+def edited_setup(
+    repository: Repository, setup: Setup, span: Span, paths: Sequence[str]
 ) -> Iterator[str]:
-    """Those of a span's paths that will change the rules. Raises if they will be invalid."""
-    for path in paths:
-        if path in rules.files or path.rpartition("/")[2] == ".gitattributes":
-            yield path
+    """Yield those of a span's paths that will change the setup. Raise if they will break it."""
+    yield from (p for p in paths if p in setup.files or p.rpartition("/")[2] == ".gitattributes")
+    head = Snapshot(repository, span.head)
     if CALIBRATION_FILE in paths:
-        _calibration(Snapshot(repository, span.head))
+        _calibration(head)
         yield CALIBRATION_FILE
     touched = [path for path in CONFIG_FILES if path in paths]
-    if not touched and rules.config.model not in paths:
+    if not touched and setup.files.isdisjoint(paths):
         return
-    head = Snapshot(repository, span.head)
     proposed = load_config(head)
-    if proposed.model:
-        _require(head, proposed.model)
     with suppress(ConfigError):
         if proposed == load_config(Snapshot(repository, next(iter(span.bases), None))):
-            return
+            touched = []
+    if proposed.model:
+        try:
+            _stored_model(head, proposed.model.as_posix())
+        except CodeauditError as error:
+            raise ConfigError(str(error)) from error
     yield from touched[:1]

@@ -4,8 +4,10 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from enum import StrEnum
 
+from msgspec import Struct
+
 Range = tuple[int, int]
-"""First and last line, counted from 1, inclusive."""
+"""A range names its first and its last line, counted from 1."""
 
 MIN_CHANGE_LINES = 10
 """Fewer lines than this, not counting blank ones, are not judged: at most they are a touch-up."""
@@ -27,8 +29,18 @@ class SkipReason(StrEnum):
     TIME_BUDGET = "time-budget"
 
 
-@dataclass(frozen=True, slots=True)
-class Skipped:
+UNSCORABLE = (
+    SkipReason.BINARY,
+    SkipReason.OVERSIZED,
+    SkipReason.LONG_LINE,
+    SkipReason.TOO_DEEP,
+    SkipReason.MALFORMED,
+    SkipReason.TOO_MANY_FILES,
+)
+"""Source that is skipped for one of these reasons could hide code from a gate."""
+
+
+class Skipped(Struct, frozen=True):
     path: str
     reason: SkipReason
     as_before: bool = False
@@ -49,12 +61,12 @@ class FileChange:
         return cls(path, language, text, ((1, text.count("\n")),) if text else ())
 
 
-@dataclass(slots=True)
+@dataclass(frozen=True, slots=True)
 class Change:
     files: list[FileChange] = field(default_factory=list)
     skipped: list[Skipped] = field(default_factory=list)
     paths: list[str] = field(default_factory=list)
-    """Every path touched, also by a deletion or a rename."""
+    """These include the paths that a deletion or a rename removes."""
 
 
 def to_ranges(lines: Iterable[int]) -> tuple[Range, ...]:

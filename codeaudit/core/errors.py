@@ -1,5 +1,8 @@
 """Failures that a user can act on."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 
 class CodeauditError(Exception):
     """The run cannot go on. The message is one line that names the cause."""
@@ -7,6 +10,18 @@ class CodeauditError(Exception):
 
 class ConfigError(CodeauditError):
     """The settings are invalid."""
+
+
+@contextmanager
+def needs_extra(extra: str) -> Iterator[None]:
+    """Wrap the imports of an optional dependency in this."""
+    try:
+        yield
+    except ModuleNotFoundError as error:
+        raise CodeauditError(
+            f"{error.name} is missing: in a clone of codeaudit, run `pip install '.[{extra}]'`, or "
+            "the same with `pipx install --force` or `uv tool install --force`"
+        ) from error
 
 
 def describe_failure(error: BaseException) -> str:

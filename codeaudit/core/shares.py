@@ -1,10 +1,14 @@
 """How lines divide by origin: for a file, a tree or a month."""
 
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import zip_longest
 from typing import NamedTuple, TypeVar
 
+from msgspec import Struct
+
 from codeaudit.core.changes import Range
+from codeaudit.core.findings import Group, Status
 
 Key = TypeVar("Key", bound=str)
 
@@ -14,7 +18,7 @@ class Lines(NamedTuple):
 
     declared: int = 0
     inferred: int = 0
-    """Flagged, and not declared; also where a baseline accepts them."""
+    """These are flagged and not declared, whether or not a baseline accepts them."""
     ignored: int = 0
     no_signal: int = 0
     not_scored: int = 0
@@ -32,7 +36,6 @@ def total(parts: Iterable[Lines]) -> Lines:
 
 
 def total_by(parts: Iterable[tuple[Key, Lines]]) -> dict[Key, Lines]:
-    """Ordered by name."""
     grouped: dict[Key, list[Lines]] = {}
     for key, lines in parts:
         grouped.setdefault(key, []).append(lines)
@@ -47,43 +50,38 @@ class Estimate(NamedTuple):
     high: float = 0.0
 
 
-@dataclass(slots=True)
-class FileShare:
+class FileShare(Struct, frozen=True):
     language: str | None
     lines: Lines
     owners: tuple[str, ...] = ()
     declared: tuple[Range, ...] = ()
 
 
-@dataclass(frozen=True, slots=True)
-class Review:
+class Review(Struct, frozen=True):
     """A file in the review queue."""
 
     path: str
     topics: tuple[str, ...]
     is_test: bool
     lines: int
-    """Of its findings."""
+    """Only the lines of its findings count."""
     rank: int
-    """Of its most pressing topic: the lowest comes first."""
+    """The file with the most pressing topic has the lowest rank."""
 
     @property
     def order(self) -> tuple[bool, int, int, str]:
         return self.is_test, self.rank, -self.lines, self.path
 
 
-@dataclass(slots=True)
-class Summary:
+class Summary(Struct, frozen=True):
     """What an audit adds to the result for a tree."""
 
     files: dict[str, FileShare]
-    estimate: Estimate = field(default_factory=Estimate)
-    queue: list[Review] = field(default_factory=list)
-    trend: dict[str, Lines] = field(default_factory=dict)
-    sources: dict[str, str] = field(default_factory=dict)
-    """The text of some files, for a report that shows it."""
-    fingerprints: dict[str, list[str]] = field(default_factory=dict)
-    """By path, for a baseline that is to be saved."""
+    estimate: Estimate = Estimate()
+    queue: list[Review] = []
+    trend: dict[str, Lines] = {}
+    sources: dict[str, str] = {}
+    """A report that shows source finds the text of some files here."""
 
     @property
     def lines(self) -> Lines:
@@ -91,7 +89,7 @@ class Summary:
 
     @property
     def directories(self) -> dict[str, Lines]:
-        """Each with everything below it."""
+        """Each directory includes everything below it."""
         own = total_by((path.rpartition("/")[0], file.lines) for path, file in self.files.items())
         return total_by((above, lines) for name, lines in own.items() for above in _upwards(name))
 
@@ -102,6 +100,20 @@ class Summary:
     @property
     def owners(self) -> dict[str, Lines]:
         return total_by((name, file.lines) for file in self.files.values() for name in file.owners)
+
+
+def count_lines(groups: Sequence[Group], declared: Sequence[int] = (), unscored: int = 0) -> Lines:
+    """`declared` gives each group's declared lines, where they were traced one by one."""
+    rest: Counter[Status] = Counter()
+    for group, traced in zip_longest(groups, declared):
+        rest[group.status] += group.lines - (traced or 0)
+    inferred = rest[Status.UNDECLARED] + rest[Status.BASELINED]
+    as_declared, as_clear = (
+        (sum(declared), rest[Status.DECLARED]) if declared else (rest[Status.DECLARED], 0)
+    )
+    return Lines(
+        as_declared, inferred, rest[Status.IGNORED], rest[Status.CLEAR] + as_clear, unscored
+    )
 
 
 def _upwards(directory: str) -> Iterator[str]:

@@ -2,7 +2,10 @@
 
 import json
 import math
-from dataclasses import asdict, dataclass, replace
+from dataclasses import replace
+
+from msgspec import Struct
+from msgspec.structs import asdict
 
 from codeaudit.core.errors import ConfigError
 from codeaudit.detection.header import FALSE_ALARM_RATES, Thresholds
@@ -14,10 +17,9 @@ OFFSET_SHARE = 0.6
 """How much of a repository's distance from the typical score carries over to its later code."""
 
 
-@dataclass(frozen=True, slots=True)
-class Calibration:
+class Calibration(Struct, frozen=True):
     model: str
-    """The id of the one model that it fits."""
+    """It was fitted to the scores of the model with this id."""
     before: str
     commits: int
     offset: float
@@ -32,6 +34,11 @@ class Calibration:
             false_alarms=thresholds.calibrated_false_alarms,
             recall=thresholds.calibrated_recall,
         )
+
+    def carry_over(self, thresholds: Thresholds) -> Thresholds:
+        """All models score in log-odds, so another one keeps a raised bar, but no lower one."""
+        raised = self.apply(thresholds)
+        return raised if raised.change > thresholds.change else thresholds
 
 
 def encode_calibration(calibration: Calibration) -> bytes:

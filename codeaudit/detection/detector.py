@@ -1,29 +1,31 @@
-"""Changes in, results out: score through the cache, apply the thresholds, gather evidence.
+"""Score changes through the cache, apply the thresholds, and gather the evidence.
 
 Numpy and the parsers are imported only once there is code to score.
 """
 
 import hashlib
 import math
-from collections.abc import Callable, Sequence
-from functools import partial
+from collections.abc import Callable, Iterator, Sequence
 from itertools import islice
-from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from codeaudit.config.settings import Settings
+from msgspec import Struct
+from msgspec.structs import replace
+
 from codeaudit.core.changes import Change, FileChange, Skipped, SkipReason, to_lines
-from codeaudit.core.results import ChangeResult, Evidence, Group, Report, Status
-from codeaudit.detection.calibration import CALIBRATION_FILE
-from codeaudit.detection.header import bundled_model, read_header
+from codeaudit.core.errors import CodeauditError
+from codeaudit.core.findings import Evidence, Group, Status
+from codeaudit.detection.header import ModelFile, Thresholds
 from codeaudit.languages.registry import LANGUAGES
+from codeaudit.plumbing.sequences import batches
 from codeaudit.plumbing.text import split_lines
 from codeaudit.plumbing.workers import run_jobs
 
 if TYPE_CHECKING:
-    from codeaudit.detection.pooling import Scores
+    from codeaudit.detection.scorer import ScoredGroup, Scorer
 
 Item = TypeVar("Item")
+Value = TypeVar("Value")
 
 # Less text than this does not repay a worker process.
 _JOB_CHARACTERS = 1_000_000
@@ -31,141 +33,157 @@ _EXCERPT_LINES = 6
 _EXCERPT_COLUMNS = 240
 
 
-class Scanner:
-    """Cheap to build and to send to a worker: each process loads the model once, on first use."""
+class Assessment(Struct, frozen=True):
+    """What the code alone says about a change."""
 
-    def __init__(self, settings: Settings) -> None:
-        self.settings = settings
-        self.model_path = settings.model or bundled_model()
-        self.header = read_header(self.model_path)
-        # Any model can claim the bundled one's id, and must not write its cache entries.
-        self.cache_id = _digest(settings.model) if settings.model else self.header.id
-        self.thresholds = self.header.thresholds_at(settings.false_alarm_rate)
-        self._offset = 0.0
-        self._notices = []
-        if (calibration := settings.calibration) and calibration.model == self.header.id:
-            self.thresholds, self._offset = calibration.apply(self.thresholds), calibration.offset
-        elif calibration:
-            self._notices.append(
-                f"{CALIBRATION_FILE} fits another model, so the standard thresholds apply: run "
-                "`codeaudit calibrate` again."
-            )
+    files: list[list[Group]]
+    """These are the groups of each file, in the order of the change."""
+    skipped: list[Skipped]
+    score: float | None = None
 
-    def report(self, command: str, changes: list[ChangeResult]) -> Report:
-        return Report(
-            command, self.header.id, self.thresholds.rates, changes, notices=[*self._notices]
-        )
+    @property
+    def groups(self) -> list[Group]:
+        return [group for groups in self.files for group in groups]
 
-    def judge(
+    @property
+    def lines(self) -> int:
+        return sum(group.lines for group in self.groups)
+
+    @property
+    def flagged(self) -> bool:
+        return any(group.flagged for group in self.groups)
+
+
+class Detector(Struct, frozen=True):
+    """It is cheap to build and to send to a worker, which loads the model on first use."""
+
+    model: ModelFile
+    thresholds: Thresholds
+    offset: float = 0.0
+    """A calibration takes this logit off the score of each change."""
+    jobs: int = 1
+    cache: bool = False
+
+    @classmethod
+    def of(cls, model: ModelFile, false_alarm_rate: float = 0.01) -> "Detector":
+        return cls(model, model.header.thresholds_at(false_alarm_rate))
+
+    @property
+    def identity(self) -> str:
+        """This names all that decides a result, for the keys of the cache."""
+        return f"{self.model.digest} {self.thresholds}"
+
+    def try_out(self) -> None:
+        """Fail now if the model cannot run, and not at somebody's next commit."""
+        files = [FileChange.whole("", name, "x\n" * 20) for name in LANGUAGES]
+        try:
+            replace(self, cache=False).assess([Change(files)])
+        except (IndexError, ValueError) as error:
+            raise CodeauditError(f"{self.model.name} is damaged: {error}") from error
+
+    def assess(
         self, changes: Sequence[Change], as_tree: bool = False, with_evidence: bool = True
-    ) -> list[ChangeResult]:
+    ) -> list[Assessment]:
         """`as_tree` keeps an audit's promise about lines, in place of the one about changes."""
-        results, sources, scores = self.score(changes)
-        if scores is None:
-            return results
+        files = [file for change in changes for file in change.files if self._knows(file)]
+        if not files:
+            return [self._assemble(change, {}, None) for change in changes]
+        from codeaudit.detection.scorer import ScoredGroup, Scorer
+
+        scorer = Scorer(self.model)
+        computed = self._compute(
+            scorer.score, files, lambda file: (file, file.added), list[ScoredGroup] | None
+        )
+        scored = dict(zip(files, computed, strict=True))
+        judged = list(self._flag(changes, scored, as_tree))
+        if with_evidence:
+            explained = iter(
+                self._explain(scorer, [p for by_file, _ in judged for p in by_file.items()])
+            )
+            judged = [
+                ({file: next(explained) for file in by_file}, score) for by_file, score in judged
+            ]
+        return [
+            self._assemble(change, by_file, score)
+            for change, (by_file, score) in zip(changes, judged, strict=True)
+        ]
+
+    def _knows(self, file: FileChange) -> bool:
+        return LANGUAGES[file.language].family in self.model.header.families
+
+    def _assemble(
+        self, change: Change, groups: dict[FileChange, list[Group]], score: float | None
+    ) -> Assessment:
+        skipped = [
+            Skipped(file.path, SkipReason.TOO_DEEP if self._knows(file) else SkipReason.UNSUPPORTED)
+            for file in change.files
+            if file not in groups
+        ]
+        files = [groups.get(file, []) for file in change.files]
+        return Assessment(files, [*change.skipped, *skipped], score)
+
+    def _flag(
+        self,
+        changes: Sequence[Change],
+        scored: dict[FileChange, "list[ScoredGroup] | None"],
+        as_tree: bool,
+    ) -> Iterator[tuple[dict[FileChange, list[Group]], float | None]]:
+        """Yield the groups of each change by file, and its score."""
         from codeaudit.detection.flags import flag_changes, flag_tree
         from codeaudit.detection.model import load_model
-
-        logits, flags = flag_changes(scores, load_model(self.model_path).pooling, self.thresholds)
-        if as_tree:
-            flags = flag_tree(scores, self.thresholds)
-        judged = [result for result in results if result.groups]
-        groups = [group for result in judged for group in result.groups]
-        flagged = [(sources[scores.files[at]], groups[at]) for at in flags.nonzero()[0]]
-        for _, group in flagged:
-            group.flagged, group.status = True, Status.UNDECLARED
-        if with_evidence:
-            self._add_evidence(flagged)
-        for result, pooled in zip(judged, logits.tolist(), strict=True):
-            result.score = None if math.isnan(pooled) else probability(pooled - self._offset)
-            result.flagged = any(group.flagged for group in result.groups)
-        return results
-
-    def score(
-        self, changes: Sequence[Change]
-    ) -> tuple[list[ChangeResult], list[FileChange], "Scores | None"]:
-        """Results with nothing flagged yet, the files scored, and the logits of all groups."""
-        results = [ChangeResult(skipped=list(change.skipped)) for change in changes]
-        files = []
-        for change, result in zip(changes, results, strict=True):
-            for place, file in enumerate(change.files):
-                if LANGUAGES[file.language].family in self.header.families:
-                    files.append((file, result, place))
-                else:
-                    result.skipped.append(Skipped(file.path, SkipReason.UNSUPPORTED))
-        if not files:
-            return results, [], None
-        import numpy as np
-
-        from codeaudit.detection.files import score_files
         from codeaudit.detection.pooling import Scores
 
-        sources = [file for file, _, _ in files]
-        scored = self._compute(score_files, sources, lambda file: (file, file.added))
-        lines: list[int] = []
-        rows, owners, starts = [], [], []
-        for index, ((file, result, place), groups) in enumerate(zip(files, scored, strict=True)):
-            if groups is None:
-                result.skipped.append(Skipped(file.path, SkipReason.TOO_DEEP))
-            for ranges, count, logits in groups or ():
-                if not result.groups:
-                    starts.append(len(lines))
-                spans = tuple(map(tuple, ranges))
-                group = Group(
-                    file.path, file.language, spans, count, probability(logits[0]), file=place
-                )
-                result.groups.append(group)
-                rows.append(logits)
-                lines.append(count)
-                owners.append(index)
-        if not rows:
-            return results, sources, None
-        scores = Scores(np.array(rows), np.array(lines, float), np.array(owners), np.array(starts))
-        return results, sources, scores
+        listed = [
+            [(f, its) for f in c.files if (its := scored.get(f)) is not None] for c in changes
+        ]
+        logits: Iterator[float] = iter(())
+        flags: Iterator[bool] = iter(())
+        if scores := Scores.of([[groups for _, groups in files] for files in listed]):
+            pooled, marks = flag_changes(scores, load_model(self.model).pooling, self.thresholds)
+            logits = iter(pooled.tolist())
+            flags = iter((flag_tree(scores, self.thresholds) if as_tree else marks).tolist())
+        for files in listed:
+            groups = {
+                file: [_group(file, its, next(flags)) for its in rows] for file, rows in files
+            }
+            own = next(logits) if any(groups.values()) else math.nan
+            yield groups, None if math.isnan(own) else probability(own - self.offset)
 
-    def _add_evidence(self, flagged: list[tuple[FileChange, Group]]) -> None:
-        from codeaudit.detection.files import explain_files
-
-        by_file: dict[int, tuple[FileChange, list[Group]]] = {}
-        for file, group in flagged:
-            by_file.setdefault(id(file), (file, []))[1].append(group)
-        requests = [(file, [group.ranges for group in groups]) for file, groups in by_file.values()]
-        explained = self._compute(explain_files, requests, lambda request: request)
-        for (file, groups), reasons in zip(by_file.values(), explained, strict=True):
-            lines = split_lines(file.text)
-            for group, its_reasons in zip(groups, reasons, strict=True):
-                group.evidence = _evidence(group, lines, its_reasons)
+    def _explain(
+        self, scorer: "Scorer", files: list[tuple[FileChange, list[Group]]]
+    ) -> Iterator[list[Group]]:
+        """Yield the groups of each file again, the flagged ones with their evidence."""
+        choices = [(file, [g.ranges for g in groups if g.flagged]) for file, groups in files]
+        wanted = [choice for choice in choices if choice[1]]
+        computed = self._compute(
+            scorer.explain, wanted, lambda choice: choice, list[tuple[str, ...]]
+        )
+        reasons = (its for of_file in computed for its in of_file)
+        for (file, groups), (_, flagged) in zip(files, choices, strict=True):
+            lines = split_lines(file.text) if flagged else []
+            yield [_with_evidence(g, lines, next(reasons)) if g.flagged else g for g in groups]
 
     def _compute(
         self,
-        work: Callable[..., Sequence[Any]],
+        work: Callable[[list[Item]], Sequence[Value]],
         items: list[Item],
-        describe: Callable[[Item], tuple[FileChange, object]],
-    ) -> list[Any]:
-        """`work` for each item, from the cache or from workers. `describe` gives all it reads."""
+        inputs: Callable[[Item], tuple[FileChange, object]],
+        kind: Any,
+    ) -> list[Value]:
+        """Get each value from the cache or a worker. `inputs` gives all that `work` reads."""
         from codeaudit.plumbing.cache import Cache, cache_key
 
         def key(item: Item) -> bytes:
-            file, lines = describe(item)
-            return cache_key(self.cache_id, work.__name__, file.language, repr(lines), file.text)
+            file, lines = inputs(item)
+            return cache_key(
+                self.model.digest, work.__name__, file.language, repr(lines), file.text
+            )
 
-        def compute(missing: list[Item]) -> list[Any]:
-            jobs: list[list[Item]] = []
-            size = _JOB_CHARACTERS
-            for item in missing:
-                if size >= _JOB_CHARACTERS:
-                    jobs.append([])
-                    size = 0
-                jobs[-1].append(item)
-                size += len(describe(item)[0].text)
-            done = run_jobs(partial(work, model_path=self.model_path), jobs, self.settings.jobs)
-            return [value for values in done for value in values]
+        def compute(missing: list[Item]) -> Iterator[Value]:
+            jobs = list(batches(missing, lambda item: len(inputs(item)[0].text), _JOB_CHARACTERS))
+            return (value for values in run_jobs(work, jobs, self.jobs) for value in values)
 
-        return Cache(self.settings.cache).map(compute, items, key)
-
-
-def _digest(file: Path) -> str:
-    return hashlib.sha256(file.read_bytes()).hexdigest()
+        return Cache(self.cache).map(compute, items, key, kind)
 
 
 def probability(logit: float) -> float:
@@ -176,14 +194,21 @@ def logit(score: float) -> float:
     return math.log(max(score, 1e-15) / max(1 - score, 1e-15))
 
 
-def _evidence(group: Group, lines: list[str], reasons: list[str]) -> Evidence:
+def _group(file: FileChange, scored: "ScoredGroup", flagged: bool) -> Group:
+    ranges, lines, logits = scored
+    status = Status.UNDECLARED if flagged else Status.CLEAR
+    return Group(file.path, file.language, ranges, lines, probability(logits[0]), flagged, status)
+
+
+def _with_evidence(group: Group, lines: list[str], reasons: tuple[str, ...]) -> Group:
     code = "".join("".join(lines[number - 1].split()) for number in to_lines(group.ranges))
     first, last = region = max(group.ranges, key=lambda span: span[1] - span[0])
     shown = islice(lines[first - 1 : last], _EXCERPT_LINES)
-    return Evidence(
+    evidence = Evidence(
         fingerprint=hashlib.sha256(code.encode()).hexdigest()[:32],
         region=region,
         end_column=len(lines[last - 1]) + 1,
         excerpt=tuple(line[:_EXCERPT_COLUMNS] for line in shown),
-        reasons=tuple(reasons),
+        reasons=reasons,
     )
+    return replace(group, evidence=evidence)

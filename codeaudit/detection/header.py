@@ -1,20 +1,24 @@
 """A model file's header: its id, thresholds and error rates. Reading it needs no numpy."""
 
+import hashlib
 import importlib
+import io
 import json
 import os
 import zipfile
 import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import cache
 from pathlib import Path
+
+from msgspec import Struct, convert
 
 from codeaudit.core.errors import CodeauditError
 from codeaudit.core.results import ErrorRates
 
 MODEL_FORMAT = 1
+_MODEL_VARIABLE = "CODEAUDIT_MODEL"
 HEADER_NAME = "header.json"
 FALSE_ALARM_RATES = (0.001, 0.01, 0.05)
 
@@ -43,8 +47,9 @@ class Thresholds:
     recent_margin: float
     """How much higher recent human code reaches than old code of the same repositories."""
 
-    @property
-    def rates(self) -> ErrorRates:
+    def rates(self, as_tree: bool) -> ErrorRates:
+        if as_tree:
+            return ErrorRates(self.tree_false_alarms, self.tree_recall, "lines")
         return ErrorRates(self.false_alarms, self.recall)
 
 
@@ -73,38 +78,63 @@ def bundled_model() -> Path:
 
 
 @contextmanager
-def open_model(path: Path) -> Iterator[zipfile.ZipFile]:
+def open_model(
+    name: Path | str, read: Callable[[], bytes] | None = None
+) -> Iterator[zipfile.ZipFile]:
     """Whatever goes wrong while the file is read becomes one clear error."""
     try:
-        with zipfile.ZipFile(path) as archive:
+        with zipfile.ZipFile(io.BytesIO(read()) if read else name) as archive:
             yield archive
     except OSError as error:
-        raise CodeauditError(f"cannot read the model {path}: {error.strerror or error}") from error
+        raise CodeauditError(f"cannot read the model {name}: {error.strerror or error}") from error
     except (
         zipfile.BadZipFile, zlib.error, EOFError, LookupError, RuntimeError, TypeError, ValueError
     ) as error:  # fmt: skip
-        raise CodeauditError(f"{path} is damaged, or is no codeaudit model: {error}") from error
+        raise CodeauditError(f"{name} is damaged, or is no codeaudit model: {error}") from error
 
 
-@cache
-def read_header(path: Path) -> Header:
-    with open_model(path) as archive:
-        fields = json.loads(archive.read(HEADER_NAME))
-        if fields["format"] != MODEL_FORMAT:
-            raise CodeauditError(
-                f"{path} has model format {fields['format']}, and this release reads format "
-                f"{MODEL_FORMAT}: upgrade codeaudit"
-            )
-        thresholds = tuple(
-            Thresholds(**{name: float(value) for name, value in dict(point).items()})
-            for point in fields["thresholds"]
+class ModelFile(Struct, frozen=True):
+    """A model as it was when the run began. It is small enough to send to a worker."""
+
+    name: str
+    header: Header
+    digest: str
+    """Scores are cached under this, since any file can claim any id in its header."""
+    read: Callable[[], bytes] | None = None
+    """The bundled model cannot change, so it is read by its name and trusted to give its id."""
+
+    @classmethod
+    def at(cls, path: Path | None = None) -> "ModelFile":
+        if path or os.environ.get(_MODEL_VARIABLE):
+            path = path or Path(os.environ[_MODEL_VARIABLE]).absolute()
+            return cls.of(str(path), path.read_bytes)
+        with open_model(path := bundled_model()) as archive:
+            header = _read_header(archive, path)
+        return cls(str(path), header, header.id)
+
+    @classmethod
+    def of(cls, name: str, read: Callable[[], bytes]) -> "ModelFile":
+        with open_model(name, read) as archive:
+            return cls(name, _read_header(archive, name), _digest(archive), read)
+
+    @contextmanager
+    def open(self) -> Iterator[zipfile.ZipFile]:
+        with open_model(self.name, self.read) as archive:
+            if self.read and _digest(archive) != self.digest:
+                raise CodeauditError(f"the model {self.name} was replaced during the run")
+            yield archive
+
+
+def _digest(archive: zipfile.ZipFile) -> str:
+    assert isinstance(archive.fp, io.BytesIO)
+    return hashlib.sha256(archive.fp.getvalue()).hexdigest()
+
+
+def _read_header(archive: zipfile.ZipFile, name: Path | str) -> Header:
+    fields = json.loads(archive.read(HEADER_NAME))
+    if fields["format"] != MODEL_FORMAT:
+        raise CodeauditError(
+            f"{name} has model format {fields['format']}, and this release reads format "
+            f"{MODEL_FORMAT}: upgrade codeaudit"
         )
-        families = tuple(map(str, fields["families"]))
-        return Header(
-            MODEL_FORMAT,
-            int(fields["features"]),
-            str(fields["id"]),
-            families,
-            thresholds,
-            float(fields["typical_logit"]),
-        )
+    return convert(fields, Header)

@@ -5,7 +5,6 @@ import io
 import json
 import zipfile
 from dataclasses import asdict, dataclass, fields, replace
-from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +13,7 @@ import numpy as np
 from codeaudit.core.errors import CodeauditError
 from codeaudit.detection.features.extract import FEATURES_VERSION, Features
 from codeaudit.detection.features.layout import Floats
-from codeaudit.detection.header import HEADER_NAME, Header, open_model, read_header
+from codeaudit.detection.header import HEADER_NAME, Header, ModelFile
 from codeaudit.detection.lexicon import LOGITS, Lexicon, Reals
 from codeaudit.detection.pooling import Pooling
 from codeaudit.detection.trees import Trees
@@ -41,11 +40,22 @@ def group_logits(trees: Trees, columns: Floats) -> Reals:
     return logits
 
 
-@cache
-def load_model(path: Path) -> Model:
-    if (version := read_header(path).features) != FEATURES_VERSION:
+# One model stays loaded, by its digest.
+_loaded: dict[str, Model] = {}
+
+
+def load_model(file: ModelFile) -> Model:
+    if not (model := _loaded.get(file.digest)):
+        model = _read_model(file)
+        _loaded.clear()
+        _loaded[file.digest] = model
+    return model
+
+
+def _read_model(file: ModelFile) -> Model:
+    if (version := file.header.features) != FEATURES_VERSION:
         raise CodeauditError(
-            f"{path} was trained on features of version {version}, and this release extracts "
+            f"{file.name} was trained on features of version {version}, and this release extracts "
             f"version {FEATURES_VERSION}"
         )
 
@@ -55,7 +65,7 @@ def load_model(path: Path) -> Model:
             raise ValueError(f"{member} holds values that are not numbers")
         return array
 
-    with open_model(path) as archive:
+    with file.open() as archive:
         parts = {
             name: part(**{field.name: read(f"{name}/{field.name}.npy") for field in fields(part)})
             for name, part in _PARTS.items()

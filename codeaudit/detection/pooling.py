@@ -1,5 +1,6 @@
 """From the scores of groups to the score of a change."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -33,6 +34,22 @@ class Scores:
     """Equal for neighbours in one file."""
     starts: Ints
     """The first group of each change."""
+
+    @classmethod
+    def of(
+        cls, changes: Sequence[Sequence[Sequence[tuple[object, int, list[float]]]]]
+    ) -> "Scores | None":
+        """Each change lists the scored groups of its files. One without any is left out."""
+        files = [groups for change in changes for groups in change]
+        if not (rows := [group for groups in files for group in groups]):
+            return None
+        sizes = [size for change in changes if (size := sum(map(len, change)))]
+        return cls(
+            np.array([logits for _, _, logits in rows]),
+            np.array([lines for _, lines, _ in rows], float),
+            np.repeat(np.arange(len(files)), list(map(len, files))),
+            np.cumsum([0, *sizes[:-1]]),
+        )
 
     def total(self, values: Reals) -> Reals:
         return np.add.reduceat(values, self.starts)

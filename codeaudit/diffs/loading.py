@@ -1,7 +1,10 @@
 """From spans to changes: the new code in each file, and the files that were skipped."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from codeaudit.core.changes import Change, FileChange, Skipped, SkipReason, to_ranges
 from codeaudit.diffs.attributes import MAX_ATTRIBUTES_BYTES, attribute_files, marks
@@ -23,8 +26,7 @@ from codeaudit.languages.skips import MAX_CHANGE_FILES, looks_generated
 from codeaudit.plumbing.text import split_lines
 
 
-@dataclass(frozen=True, slots=True)
-class Selection:
+class Selection(Struct, frozen=True):
     """Which files of a change are scored."""
 
     only: frozenset[str] | None = None
@@ -37,8 +39,7 @@ class Selection:
     """The revision whose attributes count; by default, each span's first base."""
 
 
-@dataclass(frozen=True, slots=True)
-class Listing:
+class Listing(Struct, frozen=True):
     """A change before its files are read."""
 
     entries: list[list[Entry]]

@@ -2,49 +2,86 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
-from codeaudit.core.changes import FileChange, to_lines
-from codeaudit.core.results import Group, Status
+from msgspec import Struct, structs
+
+from codeaudit.core.changes import FileChange, to_lines, to_ranges
+from codeaudit.core.findings import Group, Status
 from codeaudit.diffs.sources import code_in
 from codeaudit.git.hunks import kept_lines
 from codeaudit.git.snapshot import Snapshot
-from codeaudit.plumbing.text import decode, split_lines
+from codeaudit.plumbing.text import decode
 
-_COMMENT = re.compile(r"(?:#|//|\*)[ \t]?codeaudit: ?ignore\b(.*)")
-# Room for a decorator and a signature between the comment and the changed lines.
+_MARKER = r"(?:#|//|\*)[ \t]?codeaudit: ?ignore(?![A-Za-z0-9_])"
+# This leaves room for a decorator and a signature between the comment and the changed lines.
 _LINES_ABOVE = 3
 
 
-def apply_ignores(
-    file: FileChange, groups: Sequence[Group], target: Snapshot | None = None
-) -> Iterator[str]:
-    """Silence one group a comment, and yield notices. With a target, only its comments count."""
-    if "codeaudit:" not in file.text:
+class IgnoreComment(Struct, frozen=True):
+    line: int
+    reason: str
+    is_added: bool
+    is_trusted: bool
+
+
+def find_ignores(file: FileChange, target: Snapshot | None = None) -> list[IgnoreComment]:
+    """With a target, only the comments that it already has are trusted."""
+    if "codeaudit:" not in file.text or not (reasons := dict(_comments(file))):
+        return []
+    trusted, added = set(reasons), set(to_lines(file.added))
+    if target:
+        # This goes by position, since a comment moved onto new code is as good as a new one.
+        before = decode(target.read(file.path).get(file.path, b""))
+        trusted = set(kept_lines(code_in(file.path, before), file.text))
+    return [IgnoreComment(n, reason, n in added, n in trusted) for n, reason in reasons.items()]
+
+
+def _comments(file: FileChange) -> Iterator[tuple[int, str]]:
+    """Yield the line and the reason of each marker in a comment, and of none in a string."""
+    from codeaudit.languages.grammar import Role
+    from codeaudit.languages.parsing import TooDeepError, parse
+
+    lines = file.text.split("\n")
+    if not (marked := [n for n, line in enumerate(lines, 1) if re.search(_MARKER, line)]):
         return
-    found = ((n, _COMMENT.search(line)) for n, line in enumerate(split_lines(file.text), 1))
-    reasons = {number: match[1] for number, match in found if match}
-    added = set(to_lines(file.added))
-    trusted = _kept_from(target, file) if target and reasons else reasons
-    for line, reason in reasons.items():
-        findings = (group for group in groups if group.status is Status.UNDECLARED)
-        group = next((group for group in findings if _applies(line, group)), None)
-        if not group and line not in added:
+    try:
+        parsed = parse(replace(file, added=to_ranges(marked)))
+    except TooDeepError:
+        return
+    # The grammar's roles, unlike the parse's, do not count a docstring as a comment.
+    is_comment = parsed.grammar.roles[parsed.kinds] == Role.COMMENT
+    starts, ends = parsed.starts[is_comment], parsed.ends[is_comment]
+    for number in marked:
+        line, (start, end) = lines[number - 1], parsed.line_starts[number - 1 : number + 1]
+        # Parsing folds letters, so the parse gives the marker's place and the line its reason.
+        placed = re.finditer(_MARKER.encode(), parsed.source[start:end].tobytes())
+        for written, marker in zip(re.finditer(_MARKER, line), placed, strict=False):
+            if ((starts < start + marker.end()) & (start + marker.end() <= ends)).any():
+                yield number, line[written.end() :].strip(" :-*/")[:200]
+                break
+
+
+def apply_ignores(
+    path: str, groups: Sequence[Group], comments: Sequence[IgnoreComment]
+) -> tuple[list[Group], list[str]]:
+    """Each comment silences one group. Return the groups, and a notice for each comment."""
+    groups, notices = list(groups), []
+    for comment in comments:
+        place = next((at for at, group in enumerate(groups) if _silences(comment, group)), None)
+        if place is None and not comment.is_added:
             continue
-        comment = f"The ignore comment at {file.path}:{line}"
-        if not any(map(str.isalnum, reason)):
-            yield f"{comment} gives no reason, so it does not count."
-        elif line not in trusted:
-            yield f"{comment} comes with this change, so it counts only once merged."
-        elif group:
-            group.status = Status.IGNORED
-            yield f"{comment} sets a finding aside: {reason.strip(' :-*/')[:200]}"
+        name = f"The ignore comment at {path}:{comment.line}"
+        if not any(map(str.isalnum, comment.reason)):
+            notices.append(f"{name} gives no reason, so it does not count.")
+        elif not comment.is_trusted:
+            notices.append(f"{name} comes with this change, so it counts only once merged.")
+        elif place is not None:
+            groups[place] = structs.replace(groups[place], status=Status.IGNORED)
+            notices.append(f"{name} sets a finding aside: {comment.reason}")
+    return groups, notices
 
 
-def _applies(line: int, group: Group) -> bool:
-    return any(first - _LINES_ABOVE <= line <= last for first, last in group.ranges)
-
-
-def _kept_from(target: Snapshot, file: FileChange) -> dict[int, int]:
-    """By position, since a comment moved onto new code is as good as a new one."""
-    before = target.read(file.path).get(file.path, b"")
-    return kept_lines(code_in(file.path, decode(before)), file.text)
+def _silences(comment: IgnoreComment, group: Group) -> bool:
+    is_near = any(first - _LINES_ABOVE <= comment.line <= last for first, last in group.ranges)
+    return is_near and group.status is Status.UNDECLARED

@@ -1,175 +1,148 @@
-"""From spans to verdicts: scores, then declarations, ignore comments and policy.
+"""From spans to results: load the new code, score it, trace its declarations, and judge it."""
 
-`scan`, `history`, the hooks and the Action all come through here.
-"""
+from collections.abc import Sequence
+from functools import partial
 
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
-from typing import TypeVar
+from msgspec import Struct
+from msgspec.structs import replace
 
-from codeaudit.config.setup import Rules, changed_rules
-from codeaudit.core.changes import MIN_CHANGE_LINES, Change, FileChange, to_lines, to_ranges
+from codeaudit.config.setup import Setup, edited_setup
+from codeaudit.core.changes import Change, FileChange
 from codeaudit.core.errors import ConfigError
-from codeaudit.core.results import Breach, ChangeResult, Group, Report, Status, Violation
-from codeaudit.detection.detector import Scanner
+from codeaudit.core.results import ChangeResult, Report, Scope
+from codeaudit.detection.detector import Assessment
 from codeaudit.diffs.loading import load_changes, outline_changes
-from codeaudit.engine.ignores import apply_ignores
-from codeaudit.git.repository import Repository
-from codeaudit.git.revisions import Span
-from codeaudit.provenance.lines import declared_lines, declared_paths
-from codeaudit.provenance.statement import Statements
+from codeaudit.engine.ignores import find_ignores
+from codeaudit.engine.judging import ScoredFile, judge
+from codeaudit.engine.rules import Case
+from codeaudit.engine.tracing import Division, divide
+from codeaudit.git.repository import Repository, UnreadableError
+from codeaudit.git.revisions import Span, commit_spans, require_parents
+from codeaudit.plumbing.progress import Progress
+from codeaudit.plumbing.sequences import chunks, unique
+from codeaudit.plumbing.workers import run_jobs
+from codeaudit.provenance.gather import gather
+from codeaudit.provenance.lines import declared_paths
+from codeaudit.provenance.statement import Work
 
-Item = TypeVar("Item")
+_COMMITS_A_JOB = 50
+
+Loaded = Sequence[tuple[Work, Change]]
 
 
-@dataclass(frozen=True, slots=True)
-class Part:
-    """A span, and what its commits say. A push has one for each line of work."""
+class Pipeline(Struct, frozen=True):
+    repository: Repository
+    setup: Setup
 
-    span: Span
-    statements: Statements
-
-
-class Judge:
-    def __init__(
-        self, repository: Repository, rules: Rules, only: frozenset[str] | None = None
-    ) -> None:
-        self.repository, self.rules = repository, rules
-        self.scanner = Scanner(rules.settings)
-        self._selection = replace(rules.selection, only=only)
-
-    def report(self, command: str, results: list[ChangeResult]) -> Report:
-        return replace(self.scanner.report(command, results), fail_on=self.rules.policy.fail_on)
-
-    def each(self, parts: Sequence[Part]) -> list[ChangeResult]:
-        """Every part as a change of its own."""
-        changes = load_changes(self.repository, [part.span for part in parts], self._selection)
-        judged = zip(self.scanner.judge(changes), parts, changes, strict=True)
-        return [self._settle(result, [part], [change]) for result, part, change in judged]
-
-    def together(self, parts: Sequence[Part], score: bool = True) -> ChangeResult:
-        """All parts as one change. Without `score`, its result should time run out."""
-        load = load_changes if score else outline_changes
-        changes = load(self.repository, [part.span for part in parts], self._selection)
+    def together(
+        self, works: Sequence[Work], only: frozenset[str] | None = None, score: bool = True
+    ) -> Report:
+        """Judge all works as one change. With `score` off, every file counts as out of time."""
+        load, selection = load_changes if score else outline_changes, self.setup.selection
+        changes = load(
+            self.repository, [work.span for work in works], replace(selection, only=only)
+        )
         # Branches that share commits bring the same lines, which count once.
-        files: list[FileChange] = []
-        for change in changes:
-            earlier = set(files)
-            change.files = [file for file in change.files if file not in earlier]
-            files += change.files
-        skipped = dict.fromkeys(file for change in changes for file in change.skipped)
-        (result,) = self.scanner.judge([Change(files, list(skipped))])
-        return self._settle(result, parts, changes)
+        files: dict[FileChange, None] = {}
+        loaded = []
+        for work, change in zip(works, changes, strict=True):
+            own = [file for file in change.files if file not in files]
+            files |= dict.fromkeys(own)
+            loaded.append((work, Change(own, change.skipped, change.paths)))
+        skipped = unique(file for change in changes for file in change.skipped)
+        (assessment,) = self.setup.detector.assess([Change(list(files), skipped)])
+        return self._report(Scope.CHANGE, [self._judge(loaded, assessment)])
 
-    def locate(self, result: ChangeResult, spans: Sequence[Span]) -> ChangeResult:
-        result.repository = self.repository.name
-        result.description = ", ".join(span.description for span in spans)
-        if len(spans) == 1:
-            result.commit, result.subject = spans[0].commit, spans[0].subject
-            result.month = spans[0].month
-        return result
+    def each(self, commits: Sequence[str], progress: Progress) -> Report:
+        """Judge every commit as a change of its own."""
+        statements = gather(self.repository, commits, self.setup.signatures)
+        spans = commit_spans(self.repository, commits)
+        jobs = chunks([Work(s, {s.commit: statements[s.commit]}) for s in spans], _COMMITS_A_JOB)
+        worker = replace(self, setup=self.setup.for_worker) if len(jobs) > 1 else self
+        running = run_jobs(worker._judge_each, jobs, self.setup.settings.jobs)
+        finished = progress(running, len(jobs), "Scanning commits")
+        return self._report(Scope.COMMITS, [result for results in finished for result in results])
 
-    def _settle(
-        self, result: ChangeResult, parts: Sequence[Part], changes: Sequence[Change]
-    ) -> ChangeResult:
-        request = self.rules.request
-        said = [statement for part in parts for statement in part.statements.values()]
-        result.declarations = _unique(request.declared, *(s.all_declarations for s in said))
-        result.weak_signals = _unique(*(statement.weak_signals for statement in said))
-        result.notices = _unique(*(statement.problems for statement in said))
-        wholly = bool(request.declared or (said and all(s.declarations for s in said)))
+    def _report(self, scope: Scope, results: list[ChangeResult]) -> Report:
+        detector, fail_on = self.setup.detector, self.setup.settings.fail_on
+        rates = detector.thresholds.rates(as_tree=False)
+        return Report(scope, detector.model.header.id, rates, results, fail_on)
 
-        paths: set[str] = set()
-        if wholly:
-            paths.update(path for change in changes for path in change.paths)
-            for group in result.groups:
-                group.status = Status.DECLARED
-        elif result.declarations:
-            paths = self._declare_in_part(result, parts, changes)
-        files = [file for change in changes for file in change.files]
-        self._set_aside(result, files)
-        if curvature := self.rules.settings.curvature:
-            from codeaudit.engine.curvature import nominate
-
-            nominate(result.groups, curvature, lambda group: files[group.file].text)
-        result.violations = list(self.rules.policy.violations(result, paths, wholly))
-        if self.rules.guarded:
-            for part, change in zip(parts, changes, strict=True):
-                self._report_new_rules(result, part.span, change)
-        return self.locate(result, [part.span for part in parts])
-
-    def _declare_in_part(
-        self, result: ChangeResult, parts: Sequence[Part], changes: Sequence[Change]
-    ) -> set[str]:
-        """Set the status of each group, and return the paths with declared work."""
-        flagged = {group.path for group in result.groups if group.flagged}
-        paths: set[str] = set()
-        rest: list[FileChange] = []
-        declared: list[set[int]] = []
-        for part, change in zip(parts, changes, strict=True):
-            paths |= declared_paths(self.repository, part.statements, change.paths)
-            for file in change.files:
-                # A flagged file may be a declared one under a new name.
-                traced = file.path in paths or file.path in flagged
-                lines: set[int] = set()
-                if traced:
-                    lines = declared_lines(self.repository, part.span, part.statements, file)
-                declared.append(lines)
-                others = (line for line in to_lines(file.added) if line not in lines)
-                rest.append(replace(file, added=to_ranges(others)))
-        suspect = flagged_alone(self.scanner, rest) if flagged else {}
-        for group in result.groups:
-            group.status = status_beside_declared(
-                group, declared[group.file], suspect.get(group.file, set())
-            )
-        return paths | {group.path for group in result.groups if group.status is Status.DECLARED}
-
-    def _set_aside(self, result: ChangeResult, files: list[FileChange]) -> None:
-        by_file: dict[int, list[Group]] = {}
-        for group in result.groups:
-            by_file.setdefault(group.file, []).append(group)
-        target = self.rules.source if self.rules.guarded else None
-        for place, groups in by_file.items():
-            result.notices += apply_ignores(files[place], groups, target)
-        if reason := self.rules.request.overruled:
-            result.overruled = reason
-            for group, _ in result.findings:
-                group.status = Status.IGNORED
-
-    def _report_new_rules(self, result: ChangeResult, span: Span, change: Change) -> None:
+    def _judge_each(self, works: Sequence[Work]) -> list[ChangeResult]:
+        spans = [work.span for work in works]
         try:
-            for path in changed_rules(self.repository, self.rules, span, change.paths):
-                result.notices.append(f"This change edits {path}, which counts only once merged.")
-        except ConfigError as error:
-            # Once merged, these settings would stop every later run.
-            if self.rules.policy.enforces:
-                result.violations.append(Violation(Breach.CONFIG, detail=str(error)))
-            else:
-                result.notices.append(f"This change brings invalid settings: {error}")
+            require_parents(self.repository, spans)
+            changes = load_changes(self.repository, spans, self.setup.selection)
+            assessed = zip(works, changes, self.setup.detector.assess(changes), strict=True)
+            return [self._judge([(work, change)], scores) for work, change, scores in assessed]
+        except UnreadableError as error:
+            # Name the commits that cannot be read, and still judge the others.
+            if len(works) == 1:
+                return [replace(self._describe(spans), error=str(error))]
+            return [result for work in works for result in self._judge_each([work])]
 
+    def _describe(self, spans: Sequence[Span]) -> ChangeResult:
+        description = ", ".join(span.description for span in spans)
+        if len(spans) != 1:
+            return ChangeResult(self.repository.name, None, description)
+        (span,) = spans
+        return ChangeResult(
+            self.repository.name, span.commit, description, span.subject, span.month
+        )
 
-def flagged_alone(
-    scanner: Scanner, files: list[FileChange], as_tree: bool = False
-) -> dict[int, set[int]]:
-    """Declared code must not lower the bar for the code beside it, so judge that alone."""
-    places = [place for place, file in enumerate(files) if file.added]
-    change = Change([files[place] for place in places])
-    (alone,) = scanner.judge([change], as_tree, with_evidence=False)
-    lines: dict[int, set[int]] = {}
-    for group in alone.groups:
-        if group.flagged:
-            lines.setdefault(places[group.file], set()).update(to_lines(group.ranges))
-    return lines
+    def _judge(self, loaded: Loaded, assessment: Assessment) -> ChangeResult:
+        statements = [statement for work, _ in loaded for statement in work.statements.values()]
+        outside = self.setup.request.declared
+        wholly = bool(outside or (statements and all(s.declarations for s in statements)))
+        edited, errors = self._edited_setup(loaded)
+        notices = [problem for statement in statements for problem in statement.problems]
+        notices += [f"This change edits {path}, which counts only once merged." for path in edited]
+        result = replace(
+            self._describe([work.span for work, _ in loaded]),
+            score=assessment.score,
+            skipped=assessment.skipped,
+            declarations=unique([*outside, *(d for s in statements for d in s.all_declarations)]),
+            weak_signals=unique(signal for s in statements for signal in s.weak_signals),
+            notices=unique(notices),
+        )
+        files = [file for _, change in loaded for file in change.files]
+        paths = {path for _, change in loaded for path in change.paths if wholly}
+        divisions: Sequence[Division | None] = [None] * len(files)
+        if result.declarations and not wholly:
+            paths, divisions = self._divide(loaded, assessment)
+        target = self.setup.source if self.setup.guarded else None
+        scored = [
+            ScoredFile(
+                file.path, groups, find_ignores(file, target), division, partial(str, file.text)
+            )
+            for file, groups, division in zip(files, assessment.files, divisions, strict=True)
+            if groups
+        ]
+        return judge(
+            self.setup, Case(result, wholly, frozenset(paths), setup_errors=errors), scored
+        )
 
+    def _divide(self, loaded: Loaded, assessment: Assessment) -> tuple[set[str], list[Division]]:
+        """Return the paths with declared work, and the division of each file."""
+        paths: set[str] = set()
+        for work, change in loaded:
+            paths |= declared_paths(self.repository, work.statements, change.paths)
+        # A flagged file may be a declared one under a new name.
+        flagged = {group.path for group in assessment.groups if group.flagged}
+        files = [
+            (file, work if file.path in paths or file.path in flagged else None, bool(flagged))
+            for work, change in loaded
+            for file in change.files
+        ]
+        return paths, divide(self.repository, self.setup.detector, files)
 
-def status_beside_declared(group: Group, declared: set[int], suspect: set[int]) -> Status:
-    lines = set(to_lines(group.ranges))
-    rest = lines - declared
-    mostly_declared = 2 * len(rest) <= len(lines)
-    if group.flagged and rest & suspect and (len(rest) >= MIN_CHANGE_LINES or not mostly_declared):
-        return Status.UNDECLARED
-    return Status.DECLARED if mostly_declared or (group.flagged and rest < lines) else Status.CLEAR
-
-
-def _unique(*collections: Iterable[Item]) -> list[Item]:
-    return list(dict.fromkeys(item for collection in collections for item in collection))
+    def _edited_setup(self, loaded: Loaded) -> tuple[list[str], tuple[str, ...]]:
+        """Return the paths with which the change edits its own setup, and the errors it brings."""
+        edited: list[str] = []
+        errors = []
+        for work, change in loaded if self.setup.guarded else ():
+            try:
+                edited += edited_setup(self.repository, self.setup, work.span, change.paths)
+            except ConfigError as error:
+                errors.append(str(error))
+        return edited, tuple(errors)

@@ -1,24 +1,64 @@
-"""Judge one span as one change."""
+"""`scan` and `history`, from what the user typed to a report."""
 
 from collections.abc import Sequence
-from dataclasses import replace
+from pathlib import Path
 
-from codeaudit.config.setup import Rules
+from msgspec.structs import replace
+
+from codeaudit.config.schema import Request
+from codeaudit.config.setup import Setup, checkout, choose_setup, own_setup
 from codeaudit.core.results import Report
 from codeaudit.diffs.sources import reason_by_kind
-from codeaudit.engine.pipeline import Judge, Part
+from codeaudit.engine.calibrate import run_calibrated
+from codeaudit.engine.curvature import add_curvature
 from codeaudit.git.entries import list_entries, select_paths
 from codeaudit.git.repository import Repository
 from codeaudit.git.revisions import (
     Span,
     branch_span,
     default_branch,
+    list_commits,
     parse_span,
+    resolve,
+    resolve_all,
     span_commits,
     staged_span,
 )
+from codeaudit.plumbing.progress import Progress, silent
 from codeaudit.provenance.gather import gather_span
 from codeaudit.provenance.statement import Statement
+
+
+def scan(
+    directory: Path | str = ".",
+    revisions: str | None = None,
+    *,
+    staged: bool = False,
+    paths: Sequence[str] = (),
+    request: Request | None = None,
+    progress: Progress = silent,
+) -> Report:
+    """Judge one change. Raise `CodeauditError` where the command would exit with 2."""
+    repository = Repository(directory)
+    span = choose_span(repository, revisions, staged)
+    setup = choose_setup(repository, request or Request(), span.target, [span.head])
+    return add_curvature(scan_change(repository, span, setup, paths), setup.settings, progress)
+
+
+def scan_history(revisions: str | Sequence[str], request: Request, progress: Progress) -> Report:
+    """Judge the commits of a range, or those of a list, one by one. Only a range has a target."""
+    repository, target = Repository(), None
+    if isinstance(revisions, str):
+        commits, (left, dots, _) = list_commits(repository, revisions), revisions.partition("..")
+        target = resolve(repository, left or "HEAD") if dots else None
+    else:
+        commits = resolve_all(repository, revisions)
+    if target or request.rules_from:
+        setup = choose_setup(repository, request, target, ())
+    else:
+        setup = own_setup(checkout(repository), request)
+    report = run_calibrated(repository, setup, lambda pipeline: pipeline.each(commits, progress))
+    return add_curvature(report, setup.settings, progress)
 
 
 def choose_span(repository: Repository, revisions: str | None, staged: bool = False) -> Span:
@@ -47,12 +87,11 @@ def _last_commit(repository: Repository, why: str) -> Span:
 def scan_change(
     repository: Repository,
     span: Span,
-    rules: Rules,
+    setup: Setup,
     paths: Sequence[str] = (),
     pending: Statement | None = None,
 ) -> Report:
     """`pending` is what the commit in the making will say."""
     only = frozenset(select_paths(repository, span, paths)) if paths else None
-    judge = Judge(repository, rules, only)
-    statements = gather_span(repository, span, rules.signatures, pending=pending)
-    return judge.report("scan", [judge.together([Part(span, statements)])])
+    work = gather_span(repository, span, setup.signatures, pending=pending)
+    return run_calibrated(repository, setup, lambda pipeline: pipeline.together([work], only))

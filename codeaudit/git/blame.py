@@ -16,7 +16,7 @@ _OPTIONS = ("--incremental", "-w", "-C", "--root", "--no-textconv", "--no-ignore
 
 class Origin(NamedTuple):
     commit: str | None
-    """None for uncommitted work."""
+    """Uncommitted work has none."""
     path: str
     line: int
 
@@ -24,7 +24,7 @@ class Origin(NamedTuple):
 def blame(
     repository: Repository, commit: str, path: str, bases: Sequence[str] = ()
 ) -> dict[int, Origin]:
-    """By line number. A line older than the bases has an empty commit id."""
+    """Map line numbers to origins. A line older than the bases has an empty commit id."""
     stops = (f"^{base}" for base in bases)
     output = run_git(repository.root, "blame", *_OPTIONS, commit, *stops, "--", path)
     origins = {}

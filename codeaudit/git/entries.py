@@ -1,11 +1,14 @@
 """Which files differ between the two sides of a span."""
 
+import hashlib
 import os
 import re
 import stat
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
 from pathlib import Path
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from codeaudit.core.errors import CodeauditError
 from codeaudit.git.repository import Repository, to_bytes, to_text, with_config
@@ -16,8 +19,7 @@ _RAW_HEADER = re.compile(r":([0-7]+) ([0-7]+) (\w+) (\w+) ([A-Z])\d*")
 _RAW = ("--raw", "-z", "--no-abbrev", "--find-renames", "-l1000", "--ignore-submodules=dirty")
 
 
-@dataclass(frozen=True, slots=True)
-class Version:
+class Version(Struct, frozen=True):
     """One side of a file. `content` is a blob id, or a file on disk."""
 
     path: str
@@ -28,9 +30,19 @@ class Version:
     def is_file(self) -> bool:
         return stat.S_ISREG(self.mode)
 
+    @property
+    def blob_id(self) -> str:
+        """A file on disk gets the id that git would give it."""
+        if isinstance(self.content, str):
+            return self.content
+        if not self.is_file:
+            return ""
+        with self.content.open("rb") as stream:
+            header = b"blob %d\0" % self.content.stat().st_size
+            return hashlib.file_digest(stream, lambda: hashlib.sha1(header)).hexdigest()
 
-@dataclass(frozen=True, slots=True)
-class Entry:
+
+class Entry(Struct, frozen=True):
     old: Version | None
     new: Version | None
 
@@ -44,7 +56,7 @@ class Entry:
 def list_entries(
     repository: Repository, spans: Sequence[Span], pathspecs: Sequence[str] = ()
 ) -> list[list[list[Entry]]]:
-    """For each span, the entries against each of its bases."""
+    """List each span's entries against each of its bases."""
     # One `diff-tree` serves all commits: each input line is a commit and the parent to assume.
     requests = [f"{span.head} {base}\n" for span in spans if span.commit for base in span.bases]
     arguments = ("diff-tree", "--stdin", "-r", "--always", *_RAW, "--", *pathspecs)
@@ -65,7 +77,7 @@ def list_entries(
 
 
 def parse_raw(output: bytes) -> Iterator[list[Entry]]:
-    """The entries before the first commit id, then those after each."""
+    """Yield the entries before the first commit id, then those after each."""
     fields = iter(to_text(output).split("\0")[:-1])
     entries: list[Entry] = []
     for field in fields:
@@ -133,7 +145,7 @@ def _without_filters(repository: Repository) -> dict[str, str]:
 
 
 def select_paths(repository: Repository, span: Span, pathspecs: Sequence[str]) -> set[str]:
-    """The changed paths that match. A pathspec that matches no file at all is a typing error."""
+    """Return the changed paths that match. A pathspec that matches no file is a typing error."""
     if span.commit:
         everything = ["diff-tree", "-r", "--name-only", repository.empty_tree, span.commit]
     else:
@@ -149,6 +161,20 @@ def tree_entries(repository: Repository, commit: str, pathspecs: Sequence[str] =
     """A tree is a change from nothing."""
     sides = (repository.empty_tree, commit)
     return next(parse_raw(repository.run("diff-tree", "-r", *_RAW, *sides, "--", *pathspecs)))
+
+
+def list_notes(repository: Repository, ref: str) -> dict[str, tuple[str, int]]:
+    """Return the blob and the size of each commit's note."""
+    if not repository.describe_objects([f"{ref}^{{tree}}"]):
+        return {}
+    notes = {}
+    for row in to_text(repository.run("ls-tree", "-rlz", "--full-tree", ref)).split("\0")[:-1]:
+        facts, _, name = row.partition("\t")
+        _, kind, blob, size = facts.split()
+        # Git spreads many notes over folders, named by the first digits of the commit.
+        if kind == "blob":
+            notes[name.replace("/", "")] = blob, int(size) if size.isdigit() else 0
+    return notes
 
 
 def common_to_all(sides: list[list[Entry]]) -> list[list[Entry]]:

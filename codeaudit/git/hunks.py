@@ -8,16 +8,16 @@ import os
 import re
 import tempfile
 from collections.abc import Sequence
-from dataclasses import dataclass
 from pathlib import Path
+
+from msgspec import Struct
 
 from codeaudit.git.repository import GitError, run_git
 
 _HEADER = re.compile(rb"\n(?:\+\+\+ b/new/(\d+)\n)?@@ -(\d+)(?:,(\d+))? \+(\d+)(?:,(\d+))? @@")
 
 
-@dataclass(frozen=True, slots=True)
-class Hunk:
+class Hunk(Struct, frozen=True):
     """Rows counted from 0."""
 
     removed: range

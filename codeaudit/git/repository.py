@@ -62,7 +62,7 @@ def run_git(
 
 
 def with_config(settings: Iterable[tuple[str, str]]) -> dict[str, str]:
-    """An environment that adds config to the caller's, out of sight of the process list."""
+    """Return an environment that adds config to the caller's, out of sight of the process list."""
     count = int(os.environ.get("GIT_CONFIG_COUNT") or 0)
     env: dict[str, str] = {}
     for key, value in settings:
@@ -121,7 +121,7 @@ class Repository:
 
     @cached_property
     def root(self) -> Path:
-        """The top of the work tree; in a bare repository, the git directory."""
+        """A bare repository has no work tree, so its root is the git directory."""
         if not self.has_work_tree:
             return self.git_dir
         return Path(os.fsdecode(self.run("rev-parse", "--show-toplevel").removesuffix(b"\n")))
@@ -131,8 +131,19 @@ class Repository:
         root = self.root.parent if self.root.name == ".git" else self.root
         return root.name.removesuffix(".git")
 
+    @property
+    def prefix(self) -> str:
+        """The path from the top of the work tree to `directory` is empty, or ends in a slash."""
+        return self.text("rev-parse", "--show-prefix")
+
+    def is_tracked(self, path: str) -> bool:
+        return bool(self.run("ls-files", "--", f":(top,literal){path}"))
+
+    def is_enabled(self, key: str) -> bool:
+        return self.text("config", "--bool", key, accept=(0, 1)) == "true"
+
     def git_path(self, name: str) -> Path:
-        """Where git keeps `name`, allowing for worktrees and `core.hooksPath`."""
+        """Find where git keeps `name`, allowing for worktrees and `core.hooksPath`."""
         return self.directory / self.text("rev-parse", "--git-path", name)
 
     @cached_property
@@ -140,7 +151,7 @@ class Repository:
         return self.text("hash-object", "-t", "tree", "--stdin")
 
     def describe_objects(self, names: Iterable[str]) -> dict[str, tuple[str, str, int]]:
-        """The id, type and size of each name that resolves."""
+        """Return the id, type and size of each name that resolves."""
         wanted = [name for name in dict.fromkeys(names) if "\n" not in name]
         if not wanted:
             return {}
@@ -167,7 +178,7 @@ class Repository:
         return contents
 
     def read_files(self, names: Iterable[str], max_size: int) -> dict[str, bytes]:
-        """The contents of each `REVISION:PATH` that is a file."""
+        """Return the contents of each `REVISION:PATH` that is a file."""
         described = self.describe_objects(names).items()
         blobs = {name: facts for name, facts in described if facts[1] == "blob"}
         for name, (_, _, size) in blobs.items():

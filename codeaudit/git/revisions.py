@@ -4,11 +4,12 @@ import os
 import re
 import time
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
 from enum import Enum
 
+from msgspec import Struct
+
 from codeaudit.core.errors import CodeauditError
-from codeaudit.git.repository import Repository, UnreadableError, to_text
+from codeaudit.git.repository import Repository, UnreadableError, to_bytes, to_text
 
 _DEFAULT_BRANCHES = (
     "refs/remotes/origin/HEAD",
@@ -20,6 +21,7 @@ _DEFAULT_BRANCHES = (
     "refs/remotes/origin/develop",
     "refs/heads/develop",
 )
+_SCISSORS = " ------------------------ >8 ------------------------\n"
 _AUTHOR_TIME = re.compile(rb"\nauthor .*> (\d{1,10}) ")
 _DEEPEN = "this clone is shallow: run `git fetch --unshallow` (in GitHub Actions, `fetch-depth: 0`)"
 
@@ -29,19 +31,17 @@ class Uncommitted(Enum):
     WORK_TREE = "work tree"
 
 
-@dataclass(frozen=True, slots=True)
-class Span:
+class Span(Struct, frozen=True):
     """The lines that `head` has and none of `bases` has. Without a base, all of `head`."""
 
     bases: tuple[str, ...]
     head: str | Uncommitted
     description: str
     subject: str = ""
-    """The first line of a single commit's message: shown to people, never scored."""
+    """Only a single commit has a subject and a month. They are shown, and never scored."""
     onto: str | None = None
-    """The tip of the branch that the change is meant for, where that is not its first base."""
+    """The change is meant for this branch tip, where that is not its first base."""
     month: str = ""
-    """In which a single commit was authored, such as 2025-03: shown to people, never scored."""
 
     @property
     def target(self) -> str | None:
@@ -97,7 +97,7 @@ def parse_span(repository: Repository, revisions: str) -> Span:
 
 
 def commit_spans(repository: Repository, commits: Sequence[str]) -> list[Span]:
-    """Each commit against its true parents, which `rev-list` hides at a shallow boundary."""
+    """Set each commit against its true parents, which `rev-list` hides at a shallow boundary."""
     objects = repository.read_objects(commits)
     return [_commit_span(commit, objects[commit]) for commit in commits]
 
@@ -146,6 +146,13 @@ def require_parents(repository: Repository, spans: Sequence[Span]) -> None:
             )
 
 
+def pending_commit(repository: Repository, message: str) -> tuple[str, str]:
+    """Return the author and the message that git would store for the commit in the making."""
+    draft = to_bytes(message.partition(_SCISSORS)[0])
+    stored = repository.run("stripspace", "--strip-comments", stdin=draft) if draft else b""
+    return repository.text("var", "GIT_AUTHOR_IDENT"), to_text(stored)
+
+
 def staged_span(repository: Repository) -> Span:
     """While a merge is being concluded, what the other side brings is not new."""
     if not repository.has_work_tree:
@@ -161,7 +168,7 @@ def _pending_parents(repository: Repository) -> tuple[str, ...]:
 def default_branch(
     repository: Repository, candidates: Sequence[str] = _DEFAULT_BRANCHES
 ) -> tuple[str, str] | None:
-    """Its short name and its commit."""
+    """Return the short name and the commit of the first candidate that exists."""
     found = repository.describe_objects(candidates)
     for ref, (commit, _, _) in found.items():
         return repository.text("rev-parse", "--abbrev-ref", ref), commit
@@ -169,7 +176,7 @@ def default_branch(
 
 
 def branch_span(repository: Repository) -> Span:
-    """This branch and its uncommitted work against the default branch."""
+    """Set this branch and its uncommitted work against the default branch."""
     head, *merging = _pending_parents(repository) or (None,)
     if head is None:
         return Span((), Uncommitted.WORK_TREE, "the uncommitted work")
@@ -183,29 +190,50 @@ def branch_span(repository: Repository) -> Span:
 def span_beyond(
     repository: Repository, tip: str, known: Sequence[str], description: str
 ) -> Span | None:
-    """What `tip` adds to the known revisions (ids, or options such as `--tags`), if anything."""
+    """Return what `tip` adds to the known revisions, which may be options such as `--tags`."""
     listed = repository.text("rev-list", "--boundary", tip, "--not", *known, "--").split()
     bases = [commit[1:] for commit in listed if commit.startswith("-")]
     return Span(tuple(independent(repository, bases)), tip, description) if listed else None
 
 
 def independent(repository: Repository, commits: Sequence[str]) -> list[str]:
-    """Those that are no ancestor of another."""
+    """Keep the commits that are no ancestor of another."""
     if len(commits) < 2:
         return list(commits)
     return repository.text("merge-base", "--independent", *commits).split()
 
 
 def span_commits(repository: Repository, span: Span) -> list[str]:
-    """The commits whose work the span covers, newest first."""
+    """List the commits whose work the span covers, newest first."""
     tip = span.commit or find_commit(repository, "HEAD")
     if not tip or tip in span.bases:
         return []
     return repository.text("rev-list", tip, "--not", *span.bases, "--").split()
 
 
+def ancestors(repository: Repository, tip: str) -> list[str]:
+    """List a commit and all before it, each before its parents."""
+    return repository.text("rev-list", "--topo-order", tip, "--").split()
+
+
+def commit_times(repository: Repository, tip: str, *filters: str) -> dict[str, int]:
+    """Return when each commit up to `tip` was committed, newest first."""
+    listed = repository.text("rev-list", "--timestamp", tip, *filters).split()
+    return dict(zip(listed[1::2], map(int, listed[::2]), strict=True))
+
+
+def first_to_hold(repository: Repository, tip: str, blob: str) -> str | None:
+    options = ("--format=%H", "--no-patch", "--no-show-signature", "--no-renames")
+    found = repository.text("log", *options, f"--find-object={blob}", tip, "--").split()
+    return found[-1] if found else None
+
+
+def has_refs(repository: Repository, prefix: str) -> bool:
+    return bool(repository.run("for-each-ref", "--count=1", prefix))
+
+
 def list_commits(repository: Repository, revisions: str) -> list[str]:
-    """The commits of a range, newest first. As for `scan`, three dots mean the same as two."""
+    """List the commits of a range, newest first. As for `scan`, three dots mean the same as two."""
     revisions = revisions.replace("...", "..")
     sides = revisions.split("..")
     for side in sides:

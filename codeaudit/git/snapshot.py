@@ -1,7 +1,8 @@
 """Read single files as they stand in one commit, the index or a folder."""
 
-from dataclasses import dataclass
 from pathlib import Path
+
+from msgspec import Struct
 
 from codeaudit.core.errors import CodeauditError
 from codeaudit.git.repository import Repository
@@ -10,14 +11,13 @@ from codeaudit.git.revisions import Uncommitted
 _MAX_BYTES = 200_000_000
 
 
-@dataclass(frozen=True, slots=True)
-class Snapshot:
+class Snapshot(Struct, frozen=True):
     place: Repository | Path
     revision: str | Uncommitted | None = Uncommitted.WORK_TREE
-    """None holds no files: the target of a first commit."""
+    """The target of a first commit has no revision, and no files."""
 
     def read(self, *paths: str, max_size: int = _MAX_BYTES) -> dict[str, bytes]:
-        """The contents of each path, from the top, that is a file here."""
+        """Paths start at the top. Those that are no file here are left out."""
         if isinstance(self.place, Path):
             return _read_folder(self.place, paths, max_size)
         if self.revision is Uncommitted.WORK_TREE:

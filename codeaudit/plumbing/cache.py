@@ -11,11 +11,13 @@ from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import Any, TypeVar
 
+import msgspec
 import platformdirs
 
 from codeaudit import __version__
 
 Item = TypeVar("Item")
+Value = TypeVar("Value")
 
 _SECONDS_BETWEEN_WRITES = 2
 _MAX_BYTES = 1_000_000_000
@@ -24,7 +26,7 @@ _CORRUPT = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_ERROR)
 
 
 def cache_directory() -> Path | None:
-    """None for an account without a home."""
+    """An account without a home has none."""
     if chosen := os.environ.get("CODEAUDIT_CACHE_DIR"):
         return Path(chosen).absolute()
     with suppress(RuntimeError):
@@ -39,7 +41,7 @@ def cache_key(*parts: str) -> bytes:
 
 
 class Cache:
-    """Holds no connection between calls, so it is safe across forks."""
+    """It holds no connection between calls, so it is safe across forks."""
 
     def __init__(self, enabled: bool = True) -> None:
         directory = cache_directory() if enabled else None
@@ -47,15 +49,16 @@ class Cache:
 
     def map(
         self,
-        compute: Callable[[list[Item]], Iterable[Any]],
+        compute: Callable[[list[Item]], Iterable[Value]],
         items: Sequence[Item],
         key: Callable[[Item], bytes],
-    ) -> list[Any]:
-        """`compute(items)`, run only on the items not yet stored. Values must survive JSON."""
+        kind: Any = Any,
+    ) -> list[Value]:
+        """Compute only the values that are not stored yet. Stored ones are read as `kind`."""
         if not self._path or not items:
             return list(compute(list(items))) if items else []
         keys = [key(item) for item in items]
-        values = self._read(self._path, keys)
+        values = self._read(self._path, keys, kind)
         if missing := {k: item for k, item in zip(keys, items, strict=True) if k not in values}:
             fresh, written = {}, time.monotonic()
             for its_key, value in zip(missing, compute(list(missing.values())), strict=True):
@@ -67,7 +70,7 @@ class Cache:
             self._write(self._path, fresh)
         return [values[k] for k in keys]
 
-    def _read(self, path: Path, keys: list[bytes]) -> dict[bytes, Any]:
+    def _read(self, path: Path, keys: list[bytes], kind: Any) -> dict[bytes, Any]:
         values = {}
         with _forgiving(path), closing(_connect(path)) as database:
             database.execute("BEGIN")
@@ -75,11 +78,14 @@ class Cache:
                 query = "SELECT CAST(value AS BLOB), checksum FROM entries WHERE key = ?"
                 row = database.execute(query, (key,)).fetchone()
                 if row and row[0] and zlib.crc32(key + row[0]) == row[1]:
-                    values[key] = json.loads(row[0])
+                    with suppress(msgspec.ValidationError):
+                        values[key] = msgspec.convert(json.loads(row[0]), kind)
         return values
 
     def _write(self, path: Path, values: dict[bytes, Any]) -> None:
-        encoded = ((key, json.dumps(value).encode()) for key, value in values.items())
+        encoded = (
+            (key, json.dumps(msgspec.to_builtins(value)).encode()) for key, value in values.items()
+        )
         rows = [(key, value, zlib.crc32(key + value)) for key, value in encoded]
         with _forgiving(path):
             if path.exists() and path.stat().st_size > _MAX_BYTES:

@@ -18,7 +18,7 @@ _SECONDS_WITHOUT_WORKERS = 120
 def run_on_cluster(
     work: Callable[[Job], Result], jobs: Sequence[Job], address: str
 ) -> Iterator[Result | WorkerDiedError]:
-    """Results in the order of the jobs."""
+    """Results come in the order of the jobs."""
     try:
         client = Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
     except (OSError, TypeError, ValueError) as error:

@@ -4,7 +4,6 @@ import multiprocessing
 import os
 import signal
 import tempfile
-import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import suppress
@@ -12,6 +11,7 @@ from multiprocessing.connection import Connection
 from typing import TypeVar
 
 from codeaudit.core.errors import CodeauditError
+from codeaudit.plumbing.workers import watch_parent
 
 Result = TypeVar("Result")
 
@@ -19,7 +19,7 @@ Result = TypeVar("Result")
 def latest_within(
     stages: Callable[[], Iterator[Result]], seconds: float, for_first: float
 ) -> Result | None:
-    """The last result that `stages` yields in time. The first has a limit of its own."""
+    """Return the last result that `stages` yields in time. The first has a limit of its own."""
     start, latest = time.monotonic(), None
     context = multiprocessing.get_context("fork")
     receiver, sender = context.Pipe(duplex=False)
@@ -49,17 +49,10 @@ def latest_within(
 def _work(stages: Callable[[], Iterator[object]], sender: Connection, scratch: str) -> None:
     # In one group and one scratch folder, all that the work starts or writes can end with it.
     os.setpgid(0, 0)
-    tempfile.tempdir = scratch
-    threading.Thread(target=_end_with_parent, daemon=True).start()
+    watch_parent(scratch, lambda: os.killpg(os.getpid(), signal.SIGKILL))
     try:
         for result in stages():
             sender.send(result)
         sender.send(None)
     except Exception as error:
         sender.send(error)
-
-
-def _end_with_parent() -> None:
-    if parent := multiprocessing.parent_process():
-        parent.join()
-        os.killpg(os.getpid(), signal.SIGKILL)

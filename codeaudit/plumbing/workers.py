@@ -28,7 +28,7 @@ def available_cores() -> int:
 
 
 def run_jobs(work: Callable[[Job], Result], jobs: Sequence[Job], workers: int) -> Iterator[Result]:
-    """Results in the order of the jobs. A single job or worker runs in this process."""
+    """Results come in the order of the jobs. A single job or worker runs in this process."""
     workers = min(workers, len(jobs))
     if workers < 2:
         yield from map(work, jobs)
@@ -87,16 +87,20 @@ def _run_in_pool(
 
 
 def _follow_parent(scratch: str) -> None:
-    """Leave Ctrl-C to the parent, and do not outlive it even when it is killed."""
+    # Ctrl-C is left to the parent. SIG_IGN would do that too, but git would inherit it.
+    signal.signal(signal.SIGINT, lambda *_: None)
+    watch_parent(scratch, lambda: os._exit(1))
+
+
+def watch_parent(scratch: str, end: Callable[[], None]) -> None:
+    """Keep a worker's temporary files in `scratch`, and call `end` when its parent dies."""
     import tempfile
     from multiprocessing import parent_process
 
-    def exit_with_parent() -> None:
+    def wait() -> None:
         if parent := parent_process():
             parent.join()
-            os._exit(1)
+            end()
 
     tempfile.tempdir = scratch
-    # Not SIG_IGN, which git would inherit.
-    signal.signal(signal.SIGINT, lambda *_: None)
-    threading.Thread(target=exit_with_parent, daemon=True).start()
+    threading.Thread(target=wait, daemon=True).start()

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from codeaudit.core.results import Declaration
 from codeaudit.git.repository import Repository
+from codeaudit.plumbing.sequences import chunks
 from codeaudit.plumbing.text import decode
 from codeaudit.provenance.signatures import Signatures
 from codeaudit.provenance.statement import Statement
@@ -27,12 +28,10 @@ def read_statement(
 def read_statements(
     repository: Repository, commits: Sequence[str], signatures: Signatures | None = None
 ) -> dict[str, Statement]:
-    """A statement for each commit id, from one git process for every 10,000."""
     signatures = signatures or Signatures()
     statements = {}
-    for start in range(0, len(commits), _COMMITS_A_READ):
-        objects = repository.read_objects(commits[start : start + _COMMITS_A_READ])
-        for commit, content in objects.items():
+    for chunk in chunks(commits, _COMMITS_A_READ):
+        for commit, content in repository.read_objects(chunk).items():
             headers, _, message = decode(content).partition("\n\n")
             author = headers.partition("\nauthor ")[2].partition("\n")[0]
             statements[commit] = read_statement(author, message, signatures, commit)

@@ -9,7 +9,7 @@ from codeaudit.git.revisions import Span, commit_spans, find_commit, span_commit
 from codeaudit.provenance.commits import read_statements
 from codeaudit.provenance.notes import NOTES_REF, read_notes
 from codeaudit.provenance.signatures import Signatures
-from codeaudit.provenance.statement import Statement, Statements
+from codeaudit.provenance.statement import Statement, Statements, Work
 from codeaudit.provenance.traces import read_traces
 
 
@@ -20,7 +20,7 @@ def gather(
     notes: str = NOTES_REF,
     uncommitted: tuple[Span, Statement] | None = None,
 ) -> Statements:
-    """A statement for each commit, and under None for the uncommitted step."""
+    """Return a statement for each commit, and under None for the uncommitted step."""
     statements: dict[str | None, Statement] = {}
     statements.update(read_statements(repository, commits, signatures).items())
     steps = with_parents(repository, commit_spans(repository, commits))
@@ -48,11 +48,11 @@ def gather_span(
     signatures: Signatures,
     notes: str = NOTES_REF,
     pending: Statement | None = None,
-) -> Statements:
+) -> Work:
     """`pending` is what the commit in the making will say."""
     commits, uncommitted = span_commits(repository, span), None
     if not span.commit:
         head = find_commit(repository, "HEAD")
         step = replace(span, bases=(head,)) if head and commits else span
         uncommitted = step, pending or Statement()
-    return gather(repository, commits, signatures, notes, uncommitted)
+    return Work(span, gather(repository, commits, signatures, notes, uncommitted))

@@ -15,7 +15,7 @@ from codeaudit.git.snapshot import Snapshot
 from codeaudit.languages.notebooks import notebook_lines
 from codeaudit.languages.registry import is_notebook
 from codeaudit.plumbing.text import decode
-from codeaudit.provenance.statement import Statements
+from codeaudit.provenance.statement import Statements, Work
 
 _SPACE = re.compile(r"[ \t]+")
 
@@ -23,7 +23,7 @@ _SPACE = re.compile(r"[ \t]+")
 def declared_paths(
     repository: Repository, statements: Statements, touched: Sequence[str]
 ) -> set[str]:
-    """The files that a declaration names, or that a declaring commit changed."""
+    """Return the files that a declaration names, or that a declaring commit changed."""
     paths = {claim.path for statement in statements.values() for claim in statement.claims}
     declaring = [commit for commit, statement in statements.items() if statement.declarations]
     if len(declaring) == len(statements):
@@ -34,10 +34,9 @@ def declared_paths(
     return paths
 
 
-def declared_lines(
-    repository: Repository, span: Span, statements: Statements, file: FileChange
-) -> set[int]:
-    """Those of a file's added lines that are declared. A span without bases is a whole tree."""
+def declared_lines(repository: Repository, work: Work, file: FileChange) -> set[int]:
+    """Return those of a file's added lines that are declared."""
+    span, statements = work.span, work.statements
     if len(statements) == 1:
         origins: dict[int, Origin] = {}
         (newest,) = statements
@@ -72,7 +71,7 @@ def _origins(repository: Repository, span: Span, file: FileChange) -> dict[int, 
 def _blame_code(
     repository: Repository, commit: str, path: str, bases: Sequence[str]
 ) -> dict[int, Origin]:
-    """By the line numbers of the text that is scored."""
+    """The keys are line numbers of the text that is scored."""
     origins = blame(repository, commit, path, bases)
     if not is_notebook(path):
         return origins

@@ -4,7 +4,8 @@ import re
 from collections.abc import Collection, Iterator
 
 from codeaudit.core.results import Declaration
-from codeaudit.git.repository import Repository, to_text
+from codeaudit.git.entries import list_notes
+from codeaudit.git.repository import Repository
 from codeaudit.plumbing.json_values import MAX_RECORD_BYTES, dig, parse_object
 from codeaudit.plumbing.text import decode, split_lines
 from codeaudit.provenance.signatures import Signatures
@@ -19,16 +20,10 @@ _AI_KEY = re.compile(r"(s_\w+)::t_\w+|([0-9a-fA-F]+)")
 def read_notes(
     repository: Repository, commits: Collection[str], signatures: Signatures, ref: str = NOTES_REF
 ) -> Iterator[tuple[str, Statement]]:
-    if not commits or not repository.describe_objects([f"{ref}^{{tree}}"]):
-        return
-    wanted, blobs = set(commits), {}
-    for row in to_text(repository.run("ls-tree", "-rlz", "--full-tree", ref)).split("\0")[:-1]:
-        facts, _, name = row.partition("\t")
-        _, kind, blob, size = facts.split()
-        # Git spreads many notes over folders, named by the first digits of the commit.
-        if (commit := name.replace("/", "")) not in wanted or kind != "blob":
-            continue
-        if size.isdigit() and int(size) > MAX_RECORD_BYTES:
+    notes, blobs = list_notes(repository, ref) if commits else {}, {}
+    for commit in filter(notes.__contains__, commits):
+        blob, size = notes[commit]
+        if size > MAX_RECORD_BYTES:
             yield commit, _unreadable(commit, "it is too large")
         else:
             blobs[commit] = blob

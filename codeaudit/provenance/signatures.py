@@ -3,9 +3,11 @@
 import re
 import tomllib
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
+
+from msgspec import Struct, convert
+from msgspec.structs import astuple
 
 UNNAMED = "unnamed"
 
@@ -20,18 +22,23 @@ _MAX_NAME = 40
 _SQUASH_SUBJECT = "Squashed commit of the following:"
 
 
-@dataclass(frozen=True, slots=True)
-class Signature:
+class Signature(Struct, frozen=True, rename="kebab", forbid_unknown_fields=True):
     agent: str
     addresses: tuple[str, ...] = ()
     name_endings: tuple[str, ...] = ()
     trailers: tuple[str, ...] = ()
     footers: tuple[str, ...] = ()
     tools: tuple[str, ...] = ()
-    """Words in the value of a trailer such as Assisted-by."""
+    """These are words in the value of a trailer such as Assisted-by."""
     first_names: tuple[str, ...] = ()
-    """Like `tools`, but only where no surname follows."""
+    """These match like `tools`, but only where no surname follows."""
     weak: bool = False
+
+    def __post_init__(self) -> None:
+        texts = [text for field in astuple(self) if isinstance(field, tuple) for text in field]
+        # Matching goes by letters, so a text without any would match every commit.
+        if not self.agent or not all(any(map(str.isalpha, text)) for text in texts):
+            raise ValueError("a signature needs 'agent', and texts with letters to match")
 
 
 Match = tuple[Signature, str]
@@ -44,7 +51,7 @@ _UNKNOWN_TOOL = Signature(UNNAMED, weak=True)
 @cache
 def built_in_signatures() -> tuple[Signature, ...]:
     rows = tomllib.loads(Path(__file__).with_suffix(".toml").read_text("utf-8"))["signatures"]
-    return tuple(Signature(**{k.replace("-", "_"): v for k, v in row.items()}) for row in rows)
+    return convert(rows, tuple[Signature, ...])
 
 
 class Signatures:

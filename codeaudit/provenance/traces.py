@@ -1,8 +1,9 @@
 """Agent Trace records, kept in the repository under .agent-trace/."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from pathlib import Path
+
+from msgspec import Struct
 
 from codeaudit.core.changes import Range
 from codeaudit.core.results import Declaration
@@ -18,8 +19,7 @@ from codeaudit.provenance.statement import Claim, Statement
 _FOLDER = ":(top).agent-trace"
 
 
-@dataclass(frozen=True, slots=True)
-class Trace:
+class Trace(Struct, frozen=True):
     """The lines of one file that one record gives to an AI."""
 
     tool: object

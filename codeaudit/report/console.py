@@ -1,12 +1,11 @@
 """Put rich's output on a stream, with untrusted text defused."""
 
-import textwrap
 from collections.abc import Callable, Iterable
 from typing import TextIO
 
 from rich.console import Console, RenderableType
 
-from codeaudit.report.wording import printable, without_workflow_commands
+from codeaudit.report.wording import without_workflow_commands
 
 
 def write_page(page: Callable[[Console], Iterable[RenderableType]], stream: TextIO) -> None:
@@ -17,7 +16,3 @@ def write_page(page: Callable[[Console], Iterable[RenderableType]], stream: Text
     # Only once lines are wrapped is it known what starts one.
     lines = without_workflow_commands(capture.get()).splitlines()
     stream.write("".join(f"{line.rstrip()}\n" for line in lines))
-
-
-def shown_code(lines: Iterable[str]) -> str:
-    return textwrap.dedent("\n".join(printable(line.expandtabs(4)) for line in lines))

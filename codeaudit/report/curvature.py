@@ -2,9 +2,17 @@
 
 from collections.abc import Iterator
 
-from codeaudit.core.results import ChangeResult, Curvature, Group, Report
+from codeaudit.core.findings import (
+    Curvature,
+    Group,
+)
+from codeaudit.core.results import (
+    ChangeResult,
+    Report,
+    Scope,
+)
+from codeaudit.plumbing.phrases import line_ranges
 from codeaudit.report.overview import place
-from codeaudit.report.wording import line_ranges
 
 COLUMNS = ("Group", "Lines", "Score", "Curvature", "Human percentile")
 
@@ -19,7 +27,7 @@ def curvature_rows(report: Report) -> list[tuple[str, ...]]:
     return [
         (
             place(report, change, group.path)
-            + (f" in {change.commit:.12}" if report.command == "history" else ""),
+            + (f" in {change.commit:.12}" if report.scope is Scope.COMMITS else ""),
             line_ranges([(group.start_line, group.end_line)]),
             f"{group.score:.2f}",
             f"{curvature.value:+.2f}",

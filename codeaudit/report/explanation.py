@@ -7,10 +7,18 @@ from rich.console import RenderableType
 from rich.table import Table
 from rich.text import Text
 
-from codeaudit.detection.reasons import FAMILY_NAMES, Term
-from codeaudit.engine.explain import Explanation
-from codeaudit.report.console import shown_code, write_page
-from codeaudit.report.wording import NO_PROOF, line_ranges, printable
+from codeaudit.core.findings import (
+    NO_PROOF,
+)
+from codeaudit.core.results import (
+    Explanation,
+)
+from codeaudit.plumbing.phrases import line_ranges
+from codeaudit.report.console import write_page
+from codeaudit.report.wording import (
+    printable,
+    shown_code,
+)
 
 # The block shades a line where there is no colour.
 _BLOCKS = " ░▒▓█"
@@ -26,7 +34,7 @@ def _page(explanation: Explanation, width: int) -> Iterator[RenderableType]:
     place = f"{group.path}, lines {line_ranges(group.ranges)}"
     state = "flagged" if group.flagged else "not flagged"
     yield Text(printable(f"{place}: score {group.score:.2f}, {state}."), "bold")
-    yield Text(printable(f"Judged as part of {explanation.scope}."), "dim")
+    yield Text(printable(f"Judged as part of {explanation.context}."), "dim")
     yield Text("Weights are log-odds: above zero, more like AI-written code.\n", "dim")
 
     code = shown_code(text for _, text, _ in explanation.lines)
@@ -38,20 +46,14 @@ def _page(explanation: Explanation, width: int) -> Iterator[RenderableType]:
         row.truncate(width, overflow="ellipsis")
         yield row
 
-    parts = [*sorted(explanation.families.items(), key=lambda part: -part[1])]
-    parts += [("layout and combinations (the trees)", explanation.correction)]
-    yield from _section("What adds up to the score", [(weight, name, "") for name, weight in parts])
-    yield from _section("Raised it most", [_row(term) for term in explanation.raising])
-    yield from _section("Lowered it most", [_row(term) for term in explanation.lowering])
+    yield from _section("What adds up to the score", explanation.parts)
+    yield from _section("Raised it most", explanation.raising)
+    yield from _section("Lowered it most", explanation.lowering)
     yield Text(f"\n{NO_PROOF}", "dim")
 
 
 def _style(weight: float) -> str:
     return "yellow" if weight > 0 else "cyan"
-
-
-def _row(term: Term) -> tuple[float, str, str]:
-    return term.weight, term.words, f"{FAMILY_NAMES[term.family]}, line {term.line}"
 
 
 def _section(title: str, rows: list[tuple[float, str, str]]) -> Iterator[RenderableType]:

@@ -1,8 +1,19 @@
 """The figures of a whole report, joined over its trees or commits."""
 
+import hashlib
+from collections import Counter
+from collections.abc import Sequence
 from typing import NamedTuple
 
-from codeaudit.core.results import ChangeResult, Report, by_month
+from codeaudit.core.findings import (
+    Finding,
+)
+from codeaudit.core.results import (
+    ChangeResult,
+    Report,
+    Scope,
+    by_month,
+)
 from codeaudit.core.shares import Estimate, Lines, Review, total, total_by
 
 
@@ -10,10 +21,33 @@ class Overview(NamedTuple):
     lines: Lines
     estimate: Estimate
     flagged: int
-    """Lines, by the code alone."""
+    """These lines are flagged by their code alone."""
 
 
-def overview(changes: list[ChangeResult]) -> Overview:
+class Placed(NamedTuple):
+    """A finding that points at a file."""
+
+    change: ChangeResult
+    finding: Finding
+    path: str
+    fingerprint: str
+    """It hashes the path and the code, never line numbers, and counts copies within a file."""
+
+
+def placed_findings(report: Report) -> list[Placed]:
+    """The strongest come first, since every service shows only so many."""
+    seen: Counter[str] = Counter()
+    placed = []
+    for change in report.changes:
+        for finding in change.all_findings:
+            if finding.path:
+                name = f"{finding.path} {finding.fingerprint}".encode(errors="surrogateescape")
+                seen[digest := hashlib.sha256(name).hexdigest()[:32]] += 1
+                placed.append(Placed(change, finding, finding.path, f"{digest}:{seen[digest]}"))
+    return sorted(placed, key=lambda own: -own.finding.score)
+
+
+def overview(changes: Sequence[ChangeResult]) -> Overview:
     """The trees of one organisation may well err together, so their intervals add up in full."""
     trees = [(c.summary.lines, c.summary.estimate) for c in changes if c.summary]
     lines = total(lines for lines, _ in trees)
@@ -24,7 +58,7 @@ def overview(changes: list[ChangeResult]) -> Overview:
 
 
 def trend(report: Report) -> dict[str, Lines]:
-    if report.command == "history":
+    if report.scope is Scope.COMMITS:
         return by_month(report.changes)
     return total_by(m for c in report.changes if c.summary for m in c.summary.trend.items())
 
@@ -35,6 +69,6 @@ def review_queue(report: Report) -> list[tuple[ChangeResult, Review]]:
 
 
 def place(report: Report, change: ChangeResult, path: str) -> str:
-    """A path, under its repository's name if an audit covers several."""
-    several = report.command == "audit" and len(report.changes) > 1
+    """Put a path under its repository's name if the report covers several."""
+    several = report.scope is Scope.TREES and len(report.changes) > 1
     return f"{change.repository}/{path}" if several else path

@@ -3,11 +3,17 @@
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
-from codeaudit.core.results import ChangeResult, Report, Status
+from codeaudit.core.findings import (
+    Status,
+)
+from codeaudit.core.results import (
+    ChangeResult,
+    Report,
+)
 from codeaudit.core.shares import Lines
+from codeaudit.plumbing.phrases import line_ranges, percent, some
 from codeaudit.report.curvature import COLUMNS, curvature_rows
 from codeaudit.report.overview import place, review_queue, trend
-from codeaudit.report.wording import line_ranges, percent, some
 
 _ROWS = 12
 _MONTHS = 24

@@ -1,69 +1,47 @@
 """The sentences that every format shares, and the defusing of untrusted text."""
 
 import re
+import textwrap
 from collections import Counter
 from collections.abc import Iterable, Iterator
 
-from codeaudit.core.changes import Range
+from codeaudit.core.findings import (
+    Finding,
+    Standing,
+    Status,
+)
 from codeaudit.core.results import (
-    Breach,
     ChangeResult,
     Declaration,
     ErrorRates,
-    Evidence,
-    Group,
     Report,
-    Status,
+    Scope,
     Verdict,
 )
+from codeaudit.plumbing.phrases import count, false_alarms, percent, some
+from codeaudit.plumbing.sequences import group_by, unique
 from codeaudit.report.overview import overview, place
-
-NO_PROOF = "A score is statistical evidence about code, never proof about a person."
 
 # Controls, direction overrides, line separators, and the bytes of a name that is not UTF-8.
 _UNPRINTABLE = re.compile(
     r"[\x00-\x1f\x7f-\x9f\u200e\u200f\u2028-\u202e\u2066-\u2069\ud800-\udfff]"
 )
-_NAMES_SHOWN = 5
 _NOTICES_SHOWN = 30
 _WORKFLOW_COMMAND = re.compile(r"(?m)^(\s*:)(?=:)|(##)(?=\[)")
 
 
 def printable(text: str) -> str:
-    """One line that a terminal shows and does not obey."""
+    """Make one line that a terminal shows and does not obey."""
     return _UNPRINTABLE.sub(lambda match: ascii(match[0])[1:-1], text)
+
+
+def shown_code(lines: Iterable[str]) -> str:
+    return textwrap.dedent("\n".join(printable(line.expandtabs(4)) for line in lines))
 
 
 def without_workflow_commands(output: str) -> str:
     """A CI runner obeys `::` at the start of a line, and `##[` anywhere."""
     return _WORKFLOW_COMMAND.sub(r"\1\2 ", output)
-
-
-def count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
-
-
-def some(names: Iterable[str]) -> str:
-    """The first few, and how many more there are."""
-    unique = list(dict.fromkeys(names))
-    more = len(unique) - _NAMES_SHOWN
-    return ", ".join(unique[:_NAMES_SHOWN]) + (f" and {more:,} more" if more > 0 else "")
-
-
-def percent(rate: float) -> str:
-    if 0 < rate < 0.0001:
-        return "<0.01%"
-    if 0.99 < rate < 1:
-        return f"{min(rate, 0.999):.1%}"
-    return f"{rate * 100:.2g}%" if rate < 0.1 else f"{rate:.0%}"
-
-
-def line_ranges(ranges: Iterable[Range]) -> str:
-    return ", ".join(f"{first}-{last}" if last > first else str(first) for first, last in ranges)
-
-
-def false_alarms(rates: ErrorRates) -> str:
-    return f"about {percent(rates.false_alarms)} of human-written {rates.unit} get such a finding"
 
 
 def verdict_sentence(change: ChangeResult, rates: ErrorRates) -> str:
@@ -75,7 +53,7 @@ def verdict_sentence(change: ChangeResult, rates: ErrorRates) -> str:
         case None:
             return f"Could not scan: {change.error}"
         case Verdict.LIKELY_AI:
-            flagged = sum(group.lines for group, _ in change.findings)
+            flagged = sum(g.lines for g in change.groups if g.status is Status.UNDECLARED)
             return (
                 f"Likely AI-written, and not declared: {flagged:,} of {scored}; "
                 f"{false_alarms(rates)}."
@@ -99,10 +77,9 @@ def verdict_sentence(change: ChangeResult, rates: ErrorRates) -> str:
 
 
 def headline(report: Report) -> str:
-    """The whole report in brief."""
-    if report.command == "audit":
+    if report.scope is Scope.TREES:
         return _audit_sentences(report)
-    if report.command != "history":
+    if report.scope is Scope.CHANGE:
         return verdict_sentence(report.changes[0], report.rates)
     found = sum(change.verdict is Verdict.LIKELY_AI for change in report.changes)
     commits = count(len(report.changes), "commit")
@@ -133,8 +110,7 @@ def _audit_sentences(report: Report) -> str:
 
 
 def subject(report: Report) -> str:
-    """What the report is about."""
-    if report.command == "history":
+    if report.scope is Scope.COMMITS:
         return count(len(report.changes), "commit")
     if len(report.changes) > 1:
         return f"{len(report.changes):,} repositories"
@@ -146,16 +122,18 @@ def failures(report: Report) -> list[str]:
 
 
 def notices(report: Report) -> list[str]:
-    """All that a reader should know besides the findings."""
+    """List all that a reader should know besides the findings about code."""
     lines = list(report.notices)
     for change in report.changes:
         lines += [f"Overruled: {change.overruled}"] if change.overruled else []
         lines += change.notices
+        advice = (f for f in change.all_findings if not f.group and f.status is Standing.ADVICE)
+        lines += [f"{f.path}: {f.message}" if f.path else f.message for f in advice]
     if declared := [found for change in report.changes for found in change.declarations]:
         lines.insert(0, f"Declared: {_declarations(declared)}.")
     if weak := [found for change in report.changes for found in change.weak_signals]:
         lines.insert(0, f"Weak signals, which declare nothing: {_declarations(weak)}.")
-    lines = list(dict.fromkeys(lines))
+    lines = unique(lines)
     if (more := len(lines) - _NOTICES_SHOWN) > 0:
         lines[_NOTICES_SHOWN:] = [f"{count(more, 'further notice')}: see --format json."]
     return lines
@@ -177,47 +155,20 @@ def skipped_lines(report: Report) -> list[str]:
 
 
 def rejection(report: Report) -> Iterator[str]:
-    """Why the policy fails, and what to do about it."""
-    declared, undeclared, unscored, config = (
-        [found for found in report.violations if found.kind is kind] for kind in Breach
-    )
-    if declared:
-        where = some(found.path for found in declared if found.path) or "this repository"
-        yield f"Rejected: the policy accepts no AI-written code in {where}, and some is declared."
-        yield "If the declaration is a mistake, correct it; otherwise ask a maintainer."
-    if undeclared:
-        where = some(found.path or "" for found in undeclared)
-        yield f"Rejected: likely AI-written code that is not declared, in {where}."
-    if undeclared and report.command == "audit":
-        yield "A finding can be wrong. Once reviewed, accept the findings with --save-baseline."
-    elif undeclared:
-        besides = f", or {report.how_to_declare}" if report.how_to_declare else ""
-        banned = " This policy rejects declared code too." if report.fail_on == "any" else ""
-        yield (
-            "To declare: add the trailer 'Assisted-by: AI (name of the tool)' to the message of "
-            f"the commit that adds the code{besides}.{banned}"
-        )
-        yield (
-            "To dispute: a finding can be wrong. If no AI wrote this, do not declare it; "
-            f"{report.how_to_overrule}."
-        )
-    if unscored:
-        where = some(f"{found.path} ({found.detail})" for found in unscored)
-        yield f"Rejected: source that could not be scored: {where}."
-        yield f"Split it, repair it, or have it excluded first; {report.how_to_overrule}."
-    yield from (f"Rejected: invalid settings: {found.detail}" for found in config)
+    """Say why the policy fails, and what to do about it."""
+    for rule, findings in group_by(report.violations, lambda finding: finding.rule).items():
+        yield f"Rejected: {rule.rejection.format(some(map(_whereabouts, findings)))}"
+        yield from unique(remedy for finding in findings for remedy in finding.remedies)
 
 
-def finding_message(group: Group, evidence: Evidence, rates: ErrorRates) -> str:
-    reasons = f" Strongest signs: {'; '.join(evidence.reasons)}." if evidence.reasons else ""
-    return (
-        f"Lines {line_ranges(group.ranges)} are likely AI-written, and not declared "
-        f"(score {group.score:.2f}); {false_alarms(rates)}.{reasons}{_curvature(group)}"
-    )
+def _whereabouts(finding: Finding) -> str:
+    if finding.path and finding.detail:
+        return f"{finding.path} ({finding.detail})"
+    return finding.path or finding.detail or "this repository"
 
 
-def _curvature(group: Group) -> str:
-    if not (found := group.curvature):
-        return ""
-    among = "" if found.percentile is None else f", human percentile {found.percentile}"
-    return f" Curvature {found.value:+.2f}{among}."
+def finding_message(finding: Finding) -> str:
+    if not finding.group or not (curvature := finding.group.curvature):
+        return finding.message
+    among = "" if curvature.percentile is None else f", human percentile {curvature.percentile}"
+    return f"{finding.message} Curvature {curvature.value:+.2f}{among}."

@@ -5,11 +5,11 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 
-from codeaudit.config.settings import Settings
+from codeaudit.config.schema import Settings
 from codeaudit.core.changes import Change, to_lines
 from codeaudit.core.errors import CodeauditError
-from codeaudit.core.results import ChangeResult
-from codeaudit.detection.detector import Scanner
+from codeaudit.detection.detector import Assessment, Detector
+from codeaudit.detection.header import ModelFile
 from codeaudit.plumbing.progress import Progress
 from codeaudit.plumbing.text import split_lines
 from codeaudit.plumbing.workers import run_jobs
@@ -52,9 +52,9 @@ def evaluate(
     progress: Progress,
 ) -> list[Outcome]:
     repositories = list(by_repository(rows).values())
-    scanner = Scanner(replace(settings, jobs=1, cache=False))
+    detector = Detector.of(ModelFile.at(settings.model))
     outcomes, donors = [], Donors()
-    work = partial(_as_committed, clones=clones, scanner=scanner, seed=seed)
+    work = partial(_as_committed, clones=clones, detector=detector, seed=seed)
     done = run_jobs(work, repositories, settings.jobs)
     for found, its_donors in progress(done, len(repositories), "Judging commits"):
         outcomes += found
@@ -65,7 +65,7 @@ def evaluate(
             for language, texts in part.items():
                 pool.setdefault(language, []).extend(texts[:_DONORS_A_REPOSITORY])
     if robustness:
-        harder = partial(_rewritten, clones=clones, scanner=scanner, seed=seed, donors=donors)
+        harder = partial(_rewritten, clones=clones, detector=detector, seed=seed, donors=donors)
         rewritten = run_jobs(harder, repositories, settings.jobs)
         for found in progress(rewritten, len(repositories), "Judging altered commits"):
             outcomes += found
@@ -73,9 +73,9 @@ def evaluate(
 
 
 def _judge(
-    scanner: Scanner, scenario: str, changes: Labelled
-) -> list[tuple[Outcome, ChangeResult]]:
-    results = scanner.judge([Change(files) for _, files in changes], with_evidence=False)
+    detector: Detector, scenario: str, changes: Labelled
+) -> list[tuple[Outcome, Assessment]]:
+    results = detector.assess([Change(files) for _, files in changes], with_evidence=False)
     return [
         (Outcome(row, scenario, result.lines, result.score, result.flagged), result)
         for (row, _), result in zip(changes, results, strict=True)
@@ -83,14 +83,14 @@ def _judge(
 
 
 def _as_committed(
-    rows: list[Row], clones: Clones, scanner: Scanner, seed: int
+    rows: list[Row], clones: Clones, detector: Detector, seed: int
 ) -> tuple[list[Outcome], Donors]:
     draw = random.Random(f"{seed} {rows[0].repo}")
     changes = list(labelled_changes(clones.open(rows[0].repo), rows))
     outcomes = [
         replace(outcome, traits=traits_of(files))
         for (outcome, _), (_, files) in zip(
-            _judge(scanner, AS_COMMITTED, changes), changes, strict=True
+            _judge(detector, AS_COMMITTED, changes), changes, strict=True
         )
     ]
     scenarios = {
@@ -98,7 +98,7 @@ def _as_committed(
         "ten commits as one change": list(_joined(changes)),
     }
     for name, altered in scenarios.items():
-        outcomes += [outcome for outcome, _ in _judge(scanner, name, altered)]
+        outcomes += [outcome for outcome, _ in _judge(detector, name, altered)]
 
     donors = Donors()
     for row, files in draw.sample(changes, len(changes)):
@@ -123,7 +123,7 @@ def _joined(changes: Labelled) -> Iterator[tuple[Row, Files]]:
 
 
 def _rewritten(
-    rows: list[Row], clones: Clones, scanner: Scanner, seed: int, donors: Donors
+    rows: list[Row], clones: Clones, detector: Detector, seed: int, donors: Donors
 ) -> list[Outcome]:
     draw = random.Random(f"{seed} {rows[0].repo}")
     changes = list(labelled_changes(clones.open(rows[0].repo), rows))
@@ -148,13 +148,13 @@ def _rewritten(
     outcomes = [
         outcome
         for name, altered in scenarios.items()
-        for outcome, _ in _judge(scanner, name, altered)
+        for outcome, _ in _judge(detector, name, altered)
     ]
-    return outcomes + list(_pasted(scanner, changes, donors, draw))
+    return outcomes + list(_pasted(detector, changes, donors, draw))
 
 
 def _pasted(
-    scanner: Scanner, changes: Labelled, donors: Donors, draw: random.Random
+    detector: Detector, changes: Labelled, donors: Donors, draw: random.Random
 ) -> Iterator[Outcome]:
     """Human commits are joined until they have enough lines to hide a function in."""
     hosts: dict[str, Files] = {}
@@ -167,7 +167,7 @@ def _pasted(
             continue
         if pasted := paste(hosts.pop(row.language), donors.functions.get(row.language, ()), draw):
             mixed, path, landed = pasted
-            ((outcome, result),) = _judge(scanner, PASTED, [(replace(row, label="ai"), mixed)])
+            ((outcome, result),) = _judge(detector, PASTED, [(replace(row, label="ai"), mixed)])
             flagged = (group for group in result.groups if group.flagged and group.path == path)
             located = sum(line in landed for group in flagged for line in to_lines(group.ranges))
             yield replace(outcome, flagged=located >= len(landed) / 2)
@@ -184,7 +184,7 @@ def summarise(
     if not judged:
         raise CodeauditError("the clones hold none of the listed commits")
     text = (
-        f"Model {Scanner(settings).header.id} on {len(judged):,} commits of "
+        f"Model {ModelFile.at(settings.model).header.id} on {len(judged):,} commits of "
         f"{len({row.owner for row in judged}):,} owners. Of the {len(rows):,} listed, "
         f"{len(rows) - len(judged):,} were not in the clones or added no new code.\n\n"
     )

@@ -6,8 +6,8 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 
+from codeaudit.core.findings import Passage
 from codeaudit.detection.curvature.language_model import LanguageModel, chosen
-from codeaudit.languages.passages import Passage
 
 
 def token_terms(surrogate: LanguageModel, passage: Passage, gamma: float) -> NDArray[np.float32]:

@@ -7,10 +7,10 @@ from functools import cache
 
 import torch
 
+from codeaudit.core.findings import Passage
 from codeaudit.detection.curvature.branches import Branches, require_separate_branches
 from codeaudit.detection.curvature.formats import END_MARKERS, infill_format
 from codeaudit.detection.curvature.language_model import CODE_TOKENS, LanguageModel
-from codeaudit.languages.passages import Passage
 
 TEMPERATURE = 0.7
 _REFILLS_AT_ONCE = 20

@@ -7,8 +7,8 @@ import torch
 from transformers import AutoModelForCausalLM
 
 from codeaudit.core.errors import CodeauditError
+from codeaudit.core.findings import Passage
 from codeaudit.detection.curvature.pretrained import load_pretrained
-from codeaudit.languages.passages import Passage
 
 CONTEXT_TOKENS = 128
 CODE_TOKENS = 384

@@ -1,11 +1,11 @@
 """One passage's curvature, in either mode."""
 
+from codeaudit.core.findings import Passage
 from codeaudit.detection.curvature.fast import discrepancy, token_terms
 from codeaudit.detection.curvature.infilling import load_infiller
 from codeaudit.detection.curvature.language_model import load_language_model
 from codeaudit.detection.curvature.perturb import perturbation_gap, tail_log_probs
 from codeaudit.detection.curvature.settings import CurvatureSettings
-from codeaudit.languages.passages import Passage
 
 
 def measure(passage: Passage, settings: CurvatureSettings) -> float:

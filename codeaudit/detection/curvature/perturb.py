@@ -3,13 +3,13 @@
 from collections.abc import Sequence
 from statistics import fmean
 
+from codeaudit.core.findings import Passage
 from codeaudit.detection.curvature.branches import (
     Branches,
     require_separate_branches,
     shared_length,
 )
 from codeaudit.detection.curvature.language_model import LanguageModel, chosen
-from codeaudit.languages.passages import Passage
 
 _SCORED_AT_ONCE = 4
 

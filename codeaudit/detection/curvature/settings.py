@@ -1,7 +1,8 @@
 """How curvature is measured."""
 
-from dataclasses import dataclass
 from typing import Literal
+
+from msgspec import Struct
 
 Mode = Literal["fast", "perturb"]
 
@@ -11,8 +12,7 @@ PRESETS = {"paper": ("NinedayWang/PolyCoder-160M", "facebook/incoder-6B")}
 """A surrogate and its infilling model."""
 
 
-@dataclass(frozen=True, slots=True)
-class CurvatureSettings:
+class CurvatureSettings(Struct, frozen=True):
     mode: Mode
     surrogate: str
     infiller: str

@@ -17,6 +17,7 @@ from codeaudit.detection.features.shapes import shape_features
 from codeaudit.detection.features.words import word_features
 from codeaudit.languages.groups import CodeGroup, cut_groups
 from codeaudit.languages.parsing import Ints, ParsedFile, TooDeepError, parse
+from codeaudit.plumbing import sequences
 
 FEATURES_VERSION = 1
 """Raise it whenever groups or features change: a model only fits the version it was trained on."""
@@ -45,16 +46,7 @@ class Extraction:
 
 def batches(files: Iterable[FileChange]) -> Iterator[list[FileChange]]:
     """Enough text to repay numpy's overhead, little enough to stay in the processor's cache."""
-    batch: list[FileChange] = []
-    size = 0
-    for file in files:
-        batch.append(file)
-        size += len(file.text)
-        if size >= _BATCH_BYTES:
-            yield batch
-            batch, size = [], 0
-    if batch:
-        yield batch
+    return sequences.batches(files, lambda file: len(file.text), _BATCH_BYTES)
 
 
 def extract_groups(files: Sequence[FileChange]) -> Extraction:

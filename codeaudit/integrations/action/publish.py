@@ -1,6 +1,5 @@
 """Hand a report to the runner, and to the pull request."""
 
-import io
 import tempfile
 from collections.abc import Iterator
 from contextlib import suppress
@@ -12,7 +11,7 @@ from codeaudit.integrations.action import api
 from codeaudit.integrations.action.inputs import Run
 from codeaudit.integrations.action.pulls import has_label
 from codeaudit.plumbing.json_values import dig
-from codeaudit.report import write_report
+from codeaudit.report import render, write_report
 
 _MARKER = "<!-- codeaudit report -->"
 
@@ -71,9 +70,7 @@ def _concerns_ai(report: Report) -> bool:
 def _comment(run: Run, report: Report) -> None:
     if not run.comment:
         return
-    text = io.StringIO()
-    write_report(report, "markdown", text)
-    body = {"body": f"{_MARKER}\n{text.getvalue()}"}
+    body = {"body": f"{_MARKER}\n{render(report, 'markdown')}"}
     comments = f"issues/{_number(run)}/comments"
     marked = (c for c in api.pages(run, comments) if str(dig(c, "body")).startswith(_MARKER))
     if ours := next((comment for comment in marked if _is_ours(run, comment)), None):

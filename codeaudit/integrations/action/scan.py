@@ -1,28 +1,31 @@
 """Judge the change behind an event, or on a schedule the whole tree."""
 
-from dataclasses import replace
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from codeaudit.audit.fleet import AuditOptions, run_audit
-from codeaudit.config.settings import Request
-from codeaudit.config.setup import target_rules
+from codeaudit.config.schema import Request
+from codeaudit.config.setup import target_setup
 from codeaudit.core.results import Report
+from codeaudit.engine.curvature import add_curvature
 from codeaudit.engine.scan import scan_change
+from codeaudit.git.remote import Remote
 from codeaudit.git.repository import Repository
 from codeaudit.git.revisions import resolve
 from codeaudit.integrations.action import pulls
 from codeaudit.integrations.action.api import ApiError
 from codeaudit.integrations.action.events import event_span
-from codeaudit.integrations.action.fetching import Origin
 from codeaudit.integrations.action.inputs import Run
+from codeaudit.provenance.notes import NOTES_REF
 
 
 def scan_event(run: Run, request: Request) -> Report:
-    origin = Origin(Repository(), run)
+    remote = Remote(Repository(), run.server_url, run.token)
     if run.event_name in ("schedule", "workflow_dispatch"):
-        return _audit(run, origin, request)
-    span, target = event_span(run, origin)
-    origin.fetch_notes()
+        return _audit(run, remote, request)
+    span, target = event_span(run, remote)
+    remote.fetch_ref(NOTES_REF)
     notices = []
     try:
         pull = pulls.find_pull(run)
@@ -35,26 +38,27 @@ def scan_event(run: Run, request: Request) -> Report:
             f"The label {run.overrule_label} predates this run: set it again to overrule."
         )
 
-    # Opened anew, as fetching may have ended its shallowness.
-    repository = Repository()
-    request = replace(request, declared=declared, overruled=overruled)
-    rules = target_rules(repository, request, target, [span.head])
-    report = scan_change(repository, span, rules)
-    report.notices += notices
-    report.how_to_overrule = "tell a maintainer"
+    request = replace(
+        request, declared=declared, overruled=overruled, how_to_overrule="tell a maintainer"
+    )
     if pull and run.overrule_label:
-        report.how_to_overrule = (
-            f"a maintainer can overrule this with the label {run.overrule_label}"
-        )
+        how = f"a maintainer can overrule this with the label {run.overrule_label}"
+        request = replace(request, how_to_overrule=how)
     if pull and run.declare_checkbox:
-        report.how_to_declare = f"put '- [x] {run.declare_checkbox}' in the pull request's text"
-    return report
+        how = f"put '- [x] {run.declare_checkbox}' in the pull request's text"
+        request = replace(request, how_to_declare=how)
+    # It is opened anew, as fetching may have ended its shallowness.
+    repository = Repository()
+    setup = target_setup(repository, request, target, [span.head])
+    return add_curvature(
+        scan_change(repository, span, setup).with_notices(*notices), setup.settings
+    )
 
 
-def _audit(run: Run, origin: Origin, request: Request) -> Report:
-    head = resolve(origin.repository, "HEAD")
+def _audit(run: Run, remote: Remote, request: Request) -> Report:
+    head = resolve(remote.repository, "HEAD")
     # Any commit may have declared a line that is still there.
-    origin.deepen([head], until=lambda: False)
-    origin.fetch_notes()
+    remote.deepen([head], until=lambda: False)
+    remote.fetch_ref(NOTES_REF)
     options = AuditOptions(head, Path(run.baseline) if run.baseline else None)
     return run_audit(["."], request, options)

@@ -1,19 +1,25 @@
 """pre-receive: judge the commits that are new to the server, within a time budget."""
 
 import os
-from collections.abc import Collection, Iterator, Sequence
+import time
+from collections.abc import Iterator
 
-from codeaudit.config.setup import Rules
+from msgspec.structs import replace
+
+from codeaudit.config.schema import Request
+from codeaudit.config.setup import target_setup
+from codeaudit.core.errors import CodeauditError
 from codeaudit.core.results import Report
-from codeaudit.engine.pipeline import Judge
+from codeaudit.engine.calibrate import run_calibrated
+from codeaudit.engine.pipeline import Pipeline
 from codeaudit.git.repository import Repository
 from codeaudit.git.revisions import default_branch
-from codeaudit.integrations.hooks import DEFAULT_BUDGET
-from codeaudit.integrations.hooks.updates import Update, new_parts, push_report, pushed_tips
+from codeaudit.integrations.hooks import DEFAULT_BUDGET, Server
+from codeaudit.integrations.hooks.updates import judge_push, new_work, parse_updates, pushed_tips
 from codeaudit.plumbing.deadline import latest_within
 from codeaudit.provenance.notes import NOTES_REF
 
-OVERRULE_OPTION = "codeaudit.overrule"
+_OVERRULE_OPTION = "codeaudit.overrule"
 
 # Not --all: a forge fills refs/pull/ and the like from forks, without running this hook.
 _JUDGED = ("--branches", "--tags")
@@ -26,37 +32,63 @@ def server_target(repository: Repository) -> str | None:
     return found[1] if found else None
 
 
-def requested_overrule() -> str | None:
-    """The reason given in `git push -o codeaudit.overrule=REASON`."""
+def _requested_overrule() -> str | None:
+    """Return the reason given in `git push -o codeaudit.overrule=REASON`."""
     for index in range(int(os.environ.get("GIT_PUSH_OPTION_COUNT") or 0)):
         name, _, reason = os.environ.get(f"GIT_PUSH_OPTION_{index}", "").partition("=")
-        if name == OVERRULE_OPTION:
+        if name == _OVERRULE_OPTION:
             return reason.strip()
     return None
 
 
-def granted_overrule(allowed: bool, maintainers: Collection[str]) -> str | None:
+def _with_overrule(request: Request, server: Server) -> Request:
     pusher = next(filter(None, map(os.environ.get, _PUSHER_VARIABLES)), None)
-    reason = requested_overrule()
-    if not reason or not (pusher in maintainers if maintainers else allowed):
-        return None
-    return f"{reason} (push option{f' of {pusher}' if pusher else ''})"
+    may_overrule = pusher in server.maintainers if server.maintainers else server.allow_overrule
+    if may_overrule and (reason := _requested_overrule()):
+        request = replace(
+            request, overruled=f"{reason} (push option{f' of {pusher}' if pusher else ''})"
+        )
+    how = "the server's administrator can let a maintainer overrule this"
+    if server.allow_overrule or server.maintainers:
+        how = f"a maintainer can overrule this with `git push -o {_OVERRULE_OPTION}=REASON`"
+    return replace(request, how_to_overrule=how)
 
 
 def check_receive(
-    repository: Repository, updates: Sequence[Update], rules: Rules, budget: float, spent: float
-) -> Report | None:
-    """None if not even the declarations could be read in time."""
+    repository: Repository, target: str | None, data: bytes, request: Request, server: Server
+) -> Report | str:
+    """A server that accepts unscored pushes gets a sentence if no commit was read in time."""
+    start = time.monotonic()
+    if not (updates := parse_updates("pre-receive", data)):
+        raise CodeauditError("pre-receive got no input: did an earlier script consume it?")
+    settings = replace(request.settings, allow_out_of_time=server.allow_unscored)
+    request, tips = (
+        _with_overrule(replace(request, settings=settings), server),
+        pushed_tips(repository, updates),
+    )
+    setup = target_setup(repository, request, target, list(tips))
 
     def stages() -> Iterator[Report]:
-        judge = Judge(repository, rules)
         notes = next((u.new for u in updates if u.ref == NOTES_REF and u.new), NOTES_REF)
-        tips = pushed_tips(repository, updates)
-        parts = new_parts(repository, tips, _JUDGED, rules.signatures, notes)
-        outline = push_report(judge, parts, score=False)
-        yield outline
+        works = new_work(repository, tips, _JUDGED, setup.signatures, notes)
+        yield (outline := judge_push(Pipeline(repository, setup), works, score=False))
         if outline.changes[0].out_of_time:
-            yield push_report(judge, parts)
+            yield judge_push(Pipeline(repository, setup), works)
+            # There may be no time to refit a calibration, so the result above stands in for this.
+            if setup.outdated_calibration:
+                yield run_calibrated(repository, setup, lambda run: judge_push(run, works))
 
     # However small the budget, declarations are checked.
-    return latest_within(stages, budget - spent, for_first=max(budget, DEFAULT_BUDGET) - spent)
+    left = server.time_budget - (time.monotonic() - start)
+    if not (
+        report := latest_within(stages, left, left + max(DEFAULT_BUDGET - server.time_budget, 0))
+    ):
+        problem = "out of time before all commits were read: raise --time-budget"
+        if not server.allow_unscored:
+            raise CodeauditError(problem)
+        return f"nothing was checked, and git goes on: {problem}"
+    if _requested_overrule() is not None and not request.overruled:
+        return report.with_notices(
+            "The overrule does not count: it needs a reason, and permission."
+        )
+    return report

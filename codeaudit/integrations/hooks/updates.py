@@ -2,18 +2,22 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from codeaudit.core.errors import CodeauditError
-from codeaudit.core.results import ChangeResult, Report
-from codeaudit.engine.pipeline import Judge, Part
+from codeaudit.core.results import Report
+from codeaudit.engine.pipeline import Pipeline
 from codeaudit.git.repository import Repository, missing_object
 from codeaudit.git.revisions import independent, span_beyond
 from codeaudit.plumbing.text import decode, split_lines
 from codeaudit.provenance.gather import gather_span
 from codeaudit.provenance.notes import NOTES_REF
 from codeaudit.provenance.signatures import Signatures
+from codeaudit.provenance.statement import Work
 
+_NOTHING_NEW = "The push brings no new commits."
 _ID = "[0-9a-f]{40}|[0-9a-f]{64}"
 _LINES = {
     "pre-receive": re.compile(f"(?P<old>{_ID}) (?P<new>{_ID}) (?P<ref>[^ ]+)"),
@@ -22,13 +26,11 @@ _LINES = {
 }
 
 
-@dataclass(frozen=True, slots=True)
-class Update:
+class Update(Struct, frozen=True):
     ref: str
     old: str | None
-    """None for a new ref."""
     new: str | None
-    """None for a deletion."""
+    """A new ref has no old id, and a deleted ref no new one."""
 
 
 def parse_updates(hook: str, data: bytes) -> list[Update]:
@@ -42,7 +44,7 @@ def parse_updates(hook: str, data: bytes) -> list[Update]:
 
 
 def pushed_tips(repository: Repository, updates: Sequence[Update]) -> dict[str, str]:
-    """Each pushed commit and its ref. Notes are no code, and a tag may hold no commit."""
+    """Map each pushed commit to its ref. Notes are no code, and a tag may hold no commit."""
     pushed = {f"{u.new}^{{}}": u for u in updates if u.new and not u.ref.startswith("refs/notes/")}
     found = repository.describe_objects(pushed)
     if absent := [update for name, update in pushed.items() if name not in found]:
@@ -52,24 +54,24 @@ def pushed_tips(repository: Repository, updates: Sequence[Update]) -> dict[str, 
     }
 
 
-def new_parts(
+def new_work(
     repository: Repository,
     tips: dict[str, str],
     known: Sequence[str],
     signatures: Signatures,
     notes: str = NOTES_REF,
-) -> list[Part]:
-    """One for each line of work that the known revisions lack."""
+) -> list[Work]:
+    """Return the work of each branch that brings commits beyond the known revisions."""
     spans = (
         span_beyond(repository, tip, known, f"the new commits of {tips[tip]}")
         for tip in independent(repository, list(tips))
     )
-    return [Part(span, gather_span(repository, span, signatures, notes)) for span in spans if span]
+    return [gather_span(repository, span, signatures, notes) for span in spans if span]
 
 
-def push_report(judge: Judge, parts: Sequence[Part], score: bool = True) -> Report:
+def judge_push(pipeline: Pipeline, works: Sequence[Work], score: bool = True) -> Report:
     """A push is one change, however many refs and commits it has."""
-    if parts:
-        return judge.report("scan", [judge.together(parts, score)])
-    notice = "The push brings no new commits."
-    return judge.report("scan", [ChangeResult(judge.repository.name, notices=[notice])])
+    report = pipeline.together(works, score=score)
+    if works:
+        return report
+    return replace(report, changes=[replace(report.changes[0], notices=[_NOTHING_NEW])])

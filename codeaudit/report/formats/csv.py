@@ -5,9 +5,14 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import TextIO
 
-from codeaudit.core.results import ChangeResult, Report
+from codeaudit.core.results import (
+    ChangeResult,
+    Report,
+)
 from codeaudit.core.shares import Lines
-from codeaudit.report.wording import printable
+from codeaudit.report.wording import (
+    printable,
+)
 
 _COLUMNS = (
     *("repository", "commit", "month", "path", "language", "owners", *Lines._fields),
@@ -38,7 +43,7 @@ def _rows(change: ChangeResult) -> Iterator[dict[str, object]]:
     if change.error:
         yield {"error": change.error}
     groups, skipped = change.groups_by_path, {file.path: file.reason for file in change.skipped}
-    findings = Counter(group.path for group, _ in change.findings)
+    findings = Counter(finding.path for finding in change.findings)
     topics = {r.path: r.topics for r in change.summary.queue} if change.summary else {}
     for path, file in change.files.items():
         curvatures = (group.curvature for group in groups.get(path, ()) if group.curvature)

@@ -2,10 +2,18 @@
 
 from typing import TextIO
 
-from codeaudit.core.results import Report
+from codeaudit.core.results import (
+    Report,
+)
+from codeaudit.plumbing.phrases import count
 from codeaudit.report.curvature import curvature_lines
-from codeaudit.report.findings import list_findings
-from codeaudit.report.wording import count, finding_message, headline, printable, rejection
+from codeaudit.report.overview import placed_findings
+from codeaudit.report.wording import (
+    finding_message,
+    headline,
+    printable,
+    rejection,
+)
 
 # GitHub shows this many annotations of one level for a step.
 _MAX_ANNOTATIONS = 10
@@ -13,11 +21,12 @@ _MAX_MESSAGE = 4_000
 
 
 def write(report: Report, stream: TextIO) -> None:
-    findings = list_findings(report)
-    for _, group, evidence, _ in findings[:_MAX_ANNOTATIONS]:
-        first, last = evidence.region
-        message = finding_message(group, evidence, report.rates)
-        stream.write(annotation("warning", message, file=group.path, line=first, endLine=last))
+    findings = placed_findings(report)
+    for _, finding, path, _ in findings[:_MAX_ANNOTATIONS]:
+        first, last = finding.region
+        stream.write(
+            annotation("warning", finding_message(finding), file=path, line=first, endLine=last)
+        )
     more = len(findings) - _MAX_ANNOTATIONS
     omitted = f" No room to annotate {count(more, 'weaker finding')}." if more > 0 else ""
     stream.write(annotation("notice", headline(report) + omitted))

@@ -3,23 +3,28 @@
 import json
 from typing import TextIO
 
-from codeaudit.core.results import Report
-from codeaudit.report.findings import RULE_ID, list_findings
-from codeaudit.report.wording import finding_message, printable
+from codeaudit.core.results import (
+    Report,
+)
+from codeaudit.report.overview import placed_findings
+from codeaudit.report.wording import (
+    finding_message,
+    printable,
+)
 
 
 def write(report: Report, stream: TextIO) -> None:
     entries = [
         {
-            "description": printable(finding_message(group, evidence, report.rates)),
-            "check_name": RULE_ID,
+            "description": printable(finding_message(finding)),
+            "check_name": finding.rule.id,
             "fingerprint": fingerprint,
             "severity": "minor",
             "location": {
-                "path": group.path,
-                "lines": {"begin": evidence.region[0], "end": evidence.region[1]},
+                "path": path,
+                "lines": {"begin": finding.region[0], "end": finding.region[1]},
             },
         }
-        for _, group, evidence, fingerprint in list_findings(report)
+        for _, finding, path, fingerprint in placed_findings(report)
     ]
     stream.write(json.dumps(entries) + "\n")

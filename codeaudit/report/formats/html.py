@@ -10,8 +10,16 @@ import jinja2
 from plotly.offline import get_plotlyjs
 
 from codeaudit import __version__
-from codeaudit.core.results import Group, Report
+from codeaudit.core.findings import (
+    NO_PROOF,
+    Group,
+)
+from codeaudit.core.results import (
+    Report,
+    Scope,
+)
 from codeaudit.core.shares import total
+from codeaudit.plumbing.phrases import percent
 from codeaudit.report import wording
 from codeaudit.report.curvature import COLUMNS, curvature_rows
 from codeaudit.report.overview import overview, place, review_queue, trend
@@ -24,7 +32,7 @@ def write(report: Report, stream: TextIO) -> None:
     environment = jinja2.Environment(autoescape=True, undefined=jinja2.StrictUndefined)
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
     environment.filters |= {
-        "percent": wording.percent,
+        "percent": percent,
         "printable": wording.printable,
         "number": "{:,}".format,
     }
@@ -37,14 +45,14 @@ def write(report: Report, stream: TextIO) -> None:
             version=__version__,
             subject=wording.subject(report),
             headline=wording.headline(report),
-            audit=overview(report.changes) if report.command == "audit" else None,
+            audit=overview(report.changes) if report.scope is Scope.TREES else None,
             lines=total(file["lines"] for file in listed),
             problems=[*wording.failures(report), *wording.rejection(report)],
             notices=wording.notices(report),
             skipped=wording.skipped_lines(report),
             curvature_columns=COLUMNS,
             curvature_rows=curvature_rows(report),
-            no_proof=wording.NO_PROOF,
+            no_proof=NO_PROOF,
             data={"files": listed, "trend": trend(report)},
             style=_asset("page.css"),
             scripts=scripts,
@@ -72,7 +80,7 @@ def _files(report: Report) -> Iterator[dict[str, Any]]:
             yield {
                 "path": wording.printable(place(report, change, path)),
                 "repository": wording.printable(change.repository),
-                "commit": change.commit if report.command == "history" else None,
+                "commit": change.commit if report.scope is Scope.COMMITS else None,
                 "language": file.language or "other",
                 "owners": list(map(wording.printable, file.owners)),
                 "lines": file.lines,

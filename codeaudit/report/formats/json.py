@@ -1,11 +1,21 @@
 """The JSON report. Outside tools depend on it: add keys, never rename them."""
 
 import json
-from dataclasses import asdict
+from collections.abc import Sequence
 from typing import Any, TextIO
 
+from msgspec.structs import asdict
+
 from codeaudit import __version__
-from codeaudit.core.results import ChangeResult, Group, Report
+from codeaudit.core.findings import (
+    Finding,
+    Group,
+)
+from codeaudit.core.results import (
+    ChangeResult,
+    Report,
+    Scope,
+)
 from codeaudit.core.shares import Lines, Summary
 from codeaudit.report.overview import overview, trend
 
@@ -21,9 +31,9 @@ def write(report: Report, stream: TextIO) -> None:
         "notices": report.notices,
         "changes": [_change(change) for change in report.changes],
     }
-    if report.command == "audit":
+    if report.scope is Scope.TREES:
         document["summary"] = _totals(report.changes)
-    if report.command in ("audit", "history"):
+    if report.scope is not Scope.CHANGE:
         document["trend"] = _table("month", trend(report))
     stream.write(json.dumps(document) + "\n")
 
@@ -40,7 +50,10 @@ def _change(change: ChangeResult) -> dict[str, Any]:
         "declarations": [asdict(declaration) for declaration in change.declarations],
         "weak_signals": [asdict(signal) for signal in change.weak_signals],
         "overruled": change.overruled,
-        "violations": [asdict(violation) for violation in change.violations],
+        "violations": [
+            {"kind": v.kind, "path": v.path, "detail": v.detail} for v in change.violations
+        ],
+        "findings": [_finding(finding) for finding in change.all_findings],
         "notices": change.notices,
         "groups": [_group(group) for group in change.groups],
         "skipped": [{"path": file.path, "reason": file.reason} for file in change.skipped],
@@ -48,7 +61,18 @@ def _change(change: ChangeResult) -> dict[str, Any]:
     }
 
 
-def _totals(changes: list[ChangeResult]) -> dict[str, Any]:
+def _finding(finding: Finding) -> dict[str, Any]:
+    return {
+        "rule": finding.rule.id,
+        "status": finding.status,
+        "path": finding.path,
+        "region": finding.region if finding.group else None,
+        "message": finding.message,
+        "fingerprint": finding.fingerprint,
+    }
+
+
+def _totals(changes: Sequence[ChangeResult]) -> dict[str, Any]:
     lines, estimate, flagged = overview(changes)
     return {
         "lines": {**lines._asdict(), "scored": lines.scored, "flagged": flagged},

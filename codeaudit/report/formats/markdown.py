@@ -1,14 +1,19 @@
 """The report for a job summary or a comment."""
 
 import re
-import textwrap
 from collections.abc import Iterator
 from typing import TextIO
 
-from codeaudit.core.results import Report
+from codeaudit.core.findings import (
+    NO_PROOF,
+)
+from codeaudit.core.results import (
+    Report,
+    Scope,
+)
+from codeaudit.plumbing.phrases import count, line_ranges
 from codeaudit.report import wording
-from codeaudit.report.findings import Finding, list_findings
-from codeaudit.report.overview import place
+from codeaudit.report.overview import Placed, place, placed_findings
 from codeaudit.report.tables import Table, tables
 
 _FINDINGS = 30
@@ -38,16 +43,14 @@ def _blocks(report: Report) -> Iterator[str]:
     yield from (f"> {_text(line)}" for line in wording.rejection(report))
     yield from (f"- {_text(line)}" for line in wording.notices(report))
     yield from map(_table, tables(report))
-    findings = list_findings(report)
+    findings = [own for own in placed_findings(report) if own.finding.group]
     if findings:
         yield "#### Findings"
-        yield wording.NO_PROOF
+        yield NO_PROOF
     for rank, finding in enumerate(findings[:_FINDINGS]):
-        yield _finding(finding, report)
-        if rank < _EXCERPTS:
-            yield _excerpt(finding)
+        yield from _finding(finding, report, with_excerpt=rank < _EXCERPTS)
     if (more := len(findings) - _FINDINGS) > 0:
-        yield f"{wording.count(more, 'weaker finding')} not shown."
+        yield f"{count(more, 'weaker finding')} not shown."
     if skipped := wording.skipped_lines(report):
         yield "#### Skipped"
         yield "\n".join(f"- {_text(line)}" for line in skipped)
@@ -60,21 +63,18 @@ def _table(table: Table) -> str:
     return "\n".join(f"| {' | '.join(row)} |" for row in rows) + more
 
 
-def _finding(finding: Finding, report: Report) -> str:
-    change, group, evidence, _ = finding
-    commit = f" in {(change.commit or '')[:12]}" if report.command == "history" else ""
+def _finding(placed: Placed, report: Report, with_excerpt: bool) -> Iterator[str]:
+    change, finding, path, _ = placed
+    group, evidence = finding.group, finding.evidence
+    assert group and evidence
+    commit = f" in {(change.commit or '')[:12]}" if report.scope is Scope.COMMITS else ""
     reasons = f": {_text('; '.join(evidence.reasons))}" if evidence.reasons else ""
-    lines = f"lines {wording.line_ranges(group.ranges)}{commit}"
-    return (
-        f"**{_text(place(report, change, group.path))}**, {lines}, score {group.score:.2f}{reasons}"
-    )
-
-
-def _excerpt(finding: Finding) -> str:
-    lines = (wording.printable(line.expandtabs(4)) for line in finding.evidence.excerpt)
-    code = textwrap.dedent("\n".join(lines))
-    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", code))])
-    return f"{fence}{finding.group.language}\n{code}\n{fence}"
+    lines = f"lines {line_ranges(group.ranges)}{commit}"
+    yield f"**{_text(place(report, change, path))}**, {lines}, score {group.score:.2f}{reasons}"
+    if with_excerpt:
+        code = wording.shown_code(evidence.excerpt)
+        fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", code))])
+        yield f"{fence}{group.language}\n{code}\n{fence}"
 
 
 def _text(text: str) -> str:

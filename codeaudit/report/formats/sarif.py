@@ -2,15 +2,28 @@
 
 import json
 import re
-from dataclasses import asdict
 from typing import Any, TextIO
 from urllib.parse import quote
 
+from msgspec.structs import asdict
+
 from codeaudit import __version__
-from codeaudit.core.results import Report
+from codeaudit.core.findings import (
+    Rule,
+)
+from codeaudit.core.results import (
+    Report,
+)
+from codeaudit.plumbing.phrases import count
+from codeaudit.plumbing.sequences import unique
 from codeaudit.report.curvature import curvature_lines
-from codeaudit.report.findings import RULE_ID, Finding, list_findings
-from codeaudit.report.wording import NO_PROOF, count, failures, finding_message, notices, printable
+from codeaudit.report.overview import Placed, placed_findings
+from codeaudit.report.wording import (
+    failures,
+    finding_message,
+    notices,
+    printable,
+)
 
 # GitHub keeps this many results of a run.
 MAX_RESULTS = 5_000
@@ -18,35 +31,39 @@ _MAX_NOTIFICATIONS = 1_000
 _SCHEMA = (
     "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"
 )
-_RULE = {
-    "id": RULE_ID,
-    "name": "UndeclaredAiCode",
-    "shortDescription": {"text": "Likely AI-written code that was not declared"},
-    "fullDescription": {
-        "text": "These lines resemble code from AI coding agents, and nothing declares them so."
-    },
-    "help": {
-        "text": f"{NO_PROOF} If an AI wrote these lines, declare it, for instance with an "
-        "Assisted-by trailer in the commit message. If none did, tell a maintainer: a finding "
-        "can be wrong."
-    },
-    "defaultConfiguration": {"level": "warning"},
-    "properties": {"tags": ["provenance"]},
-}
 
 
 def write(report: Report, stream: TextIO) -> None:
-    findings = list_findings(report)
+    findings = placed_findings(report)
+    rules = unique(own.finding.rule for own in findings)
     run = {
-        "tool": {"driver": {"name": "codeaudit", "semanticVersion": __version__, "rules": [_RULE]}},
+        "tool": {
+            "driver": {
+                "name": "codeaudit",
+                "semanticVersion": __version__,
+                "rules": list(map(_rule, rules)),
+            }
+        },
         # A later upload closes the alerts of its own category only.
-        "automationDetails": {"id": f"codeaudit/{report.command}/"},
+        "automationDetails": {"id": f"codeaudit/{report.scope.value}/"},
         "columnKind": "unicodeCodePoints",
         "invocations": [_invocation(report, len(findings[MAX_RESULTS:]))],
-        "results": [_result(finding, report) for finding in findings[:MAX_RESULTS]],
+        "results": [_result(finding, rules) for finding in findings[:MAX_RESULTS]],
         "properties": {"model": report.model},
     }
     stream.write(json.dumps({"$schema": _SCHEMA, "version": "2.1.0", "runs": [run]}) + "\n")
+
+
+def _rule(rule: Rule) -> dict[str, Any]:
+    return {
+        "id": rule.id,
+        "name": rule.id.title().replace("-", ""),
+        "shortDescription": {"text": rule.title},
+        "fullDescription": {"text": rule.description},
+        "help": {"text": rule.help},
+        "defaultConfiguration": {"level": "warning"},
+        "properties": {"tags": ["provenance"]},
+    }
 
 
 def _uri(path: str) -> str:
@@ -59,29 +76,29 @@ def _message(text: str) -> dict[str, str]:
     return {"text": re.sub(r"[{}]", r"\g<0>\g<0>", escaped)}
 
 
-def _result(finding: Finding, report: Report) -> dict[str, Any]:
-    change, group, evidence, fingerprint = finding
-    first, last = evidence.region
+def _result(placed: Placed, rules: list[Rule]) -> dict[str, Any]:
+    change, finding, path, fingerprint = placed
+    (first, last), group = finding.region, finding.group
     # A pull request shows a result only if its whole region lies in the diff.
     region = {
         "startLine": first,
         "startColumn": 1,
         "endLine": last,
-        "endColumn": evidence.end_column,
+        "endColumn": finding.evidence.end_column if finding.evidence else 1,
     }
-    location = {"artifactLocation": {"uri": _uri(group.path)}, "region": region}
+    location = {"artifactLocation": {"uri": _uri(path)}, "region": region}
     return {
-        "ruleId": RULE_ID,
-        "ruleIndex": 0,
+        "ruleId": finding.rule.id,
+        "ruleIndex": rules.index(finding.rule),
         "level": "warning",
-        "message": _message(finding_message(group, evidence, report.rates)),
+        "message": _message(finding_message(finding)),
         "locations": [{"physicalLocation": location}],
         "partialFingerprints": {"codeauditGroup/v1": fingerprint},
         "properties": {
-            "score": group.score,
+            "score": group and group.score,
             "repository": change.repository,
             "commit": change.commit,
-            **({"curvature": asdict(group.curvature)} if group.curvature else {}),
+            **({"curvature": asdict(group.curvature)} if group and group.curvature else {}),
         },
     }
 
@@ -89,6 +106,8 @@ def _result(finding: Finding, report: Report) -> dict[str, Any]:
 def _invocation(report: Report, left_out: int) -> dict[str, Any]:
     errors = failures(report)
     notes = [("error", error) for error in errors]
+    placeless = (finding for finding in report.violations if not finding.path)
+    notes += [("warning", finding.message) for finding in placeless]
     if left_out:
         omitted = count(left_out, "weaker finding")
         notes.append(("warning", f"{omitted} left out: GitHub keeps {MAX_RESULTS:,} results."))

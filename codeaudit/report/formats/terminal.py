@@ -1,24 +1,34 @@
 """The report for people: the verdict, then the findings, then what was skipped."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import TextIO
 
 from rich.console import Console, RenderableType
 from rich.padding import Padding
 from rich.text import Text
 
-from codeaudit.core.results import ChangeResult, Evidence, Group, Report, Verdict
-from codeaudit.report.console import shown_code, write_page
+from codeaudit.core.findings import (
+    NO_PROOF,
+    Evidence,
+    Group,
+)
+from codeaudit.core.results import (
+    ChangeResult,
+    Report,
+    Scope,
+    Verdict,
+)
+from codeaudit.plumbing.phrases import count, line_ranges
+from codeaudit.plumbing.sequences import group_by
+from codeaudit.report.console import write_page
 from codeaudit.report.tables import Table, curvature_tables, tables
 from codeaudit.report.wording import (
-    NO_PROOF,
-    count,
     failures,
     headline,
-    line_ranges,
     notices,
     printable,
+    shown_code,
     skipped_lines,
     subject,
 )
@@ -42,10 +52,10 @@ def _page(report: Report, console: Console) -> Iterator[RenderableType]:
     verdicts = {change.verdict for change in report.changes}
     style = next((style for verdict, style in _STYLES.items() if verdict in verdicts), "bold")
     yield _plain(headline(report), style)
-    if report.command == "history":
+    if report.scope is Scope.COMMITS:
         yield from _history(report.changes)
         yield from _tables(tables(report))
-    elif report.command == "audit":
+    elif report.scope is Scope.TREES:
         yield _plain(f"Audited {subject(report)}.", "dim")
         yield from (_plain(line, "red") for line in failures(report))
         yield from _tables(tables(report))
@@ -97,7 +107,8 @@ def _change(change: ChangeResult, console: Console) -> Iterator[RenderableType]:
     files = count(len({group.path for group in change.groups}), "file")
     yield _plain(f"Scanned {change.description}{title}: {files} scored.", "dim")
 
-    strongest = sorted(change.findings, key=lambda finding: -finding[0].score)
+    found = ((f.group, f.evidence) for f in change.findings if f.group and f.evidence)
+    strongest = sorted(found, key=lambda finding: -finding[0].score)
     with_excerpt = {id(group) for group, _ in strongest[:_EXCERPTS]}
     path = None
     for group, evidence in sorted(strongest[:_FINDINGS], key=lambda f: (f[0].path, f[0].ranges)):
@@ -127,17 +138,15 @@ def _excerpt(group: Group, evidence: Evidence, console: Console) -> Iterator[Tex
         yield row
 
 
-def _history(changes: list[ChangeResult]) -> Iterator[RenderableType]:
+def _history(changes: Sequence[ChangeResult]) -> Iterator[RenderableType]:
     tally = Counter(change.verdict or "failed" for change in changes)
     yield Text(", ".join(f"{number:,} {name}" for name, number in tally.most_common()), "dim")
     listed = [change for change in changes if change.verdict in (None, Verdict.LIKELY_AI)]
     for change in listed[:_FINDINGS]:
         commit = Text(f"\n{(change.commit or '')[:12]} ", _STYLES[change.verdict])
         yield Text.assemble(commit, _plain(change.error or change.subject))
-        by_path: dict[str, list[Group]] = {}
-        for group, _ in change.findings:
-            by_path.setdefault(group.path, []).append(group)
-        for path, groups in by_path.items():
+        found = (finding.group for finding in change.findings if finding.group)
+        for path, groups in group_by(found, lambda group: group.path).items():
             ranges = line_ranges((group.start_line, group.end_line) for group in groups)
             yield _indented(Text.assemble(_plain(path), (f"  lines {ranges}", "dim")))
     if (more := len(listed) - _FINDINGS) > 0:

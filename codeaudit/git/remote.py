@@ -7,21 +7,19 @@ from collections.abc import Callable, Sequence
 from codeaudit.core.errors import CodeauditError
 from codeaudit.git.repository import GitError, Repository, to_text, with_config
 from codeaudit.git.revisions import Span, find_commit, resolve, span_beyond
-from codeaudit.integrations.action.inputs import Run
-from codeaudit.provenance.notes import NOTES_REF
 
 _DEPTHS = ("--depth=100", "--depth=2000", "--unshallow")
 _FETCH = ("fetch", "--quiet", "--no-tags", "--no-recurse-submodules", "--no-auto-gc")
 
 
-class Origin:
-    def __init__(self, repository: Repository, run: Run) -> None:
+class Remote:
+    def __init__(self, repository: Repository, server_url: str, token: str) -> None:
         self.repository = repository
-        header = f"http.{run.server_url}/.extraheader"
-        secret = base64.b64encode(f"x-access-token:{run.token}".encode()).decode()
+        header = f"http.{server_url}/.extraheader"
+        secret = base64.b64encode(f"x-access-token:{token}".encode()).decode()
         # The empty value drops the checkout's own header: GitHub refuses two.
         settings = [(header, ""), (header, f"AUTHORIZATION: basic {secret}")]
-        self._env = with_config(settings if run.token else [])
+        self._env = with_config(settings if token else [])
 
     def commit(self, object_id: str) -> str:
         if not re.fullmatch("[0-9a-f]{40}|[0-9a-f]{64}", object_id):
@@ -38,16 +36,16 @@ class Origin:
             return None
 
     def branch(self, name: str) -> str | None:
-        """Its tip on the remote now: a checkout has no refs for other branches."""
+        """Return its tip on the remote now: a checkout has no refs for other branches."""
         tip = self._remote_tip(f"refs/heads/{name}")
         return self.commit(tip) if tip else None
 
-    def fetch_notes(self) -> None:
-        if self._remote_tip(NOTES_REF):
-            self._fetch_tip(f"+{NOTES_REF}:{NOTES_REF}")
+    def fetch_ref(self, ref: str) -> None:
+        if self._remote_tip(ref):
+            self._fetch_tip(f"+{ref}:{ref}")
 
     def span(self, head: str, known: Sequence[str], description: str) -> Span:
-        """What `head` adds to the known commits, with every commit of it at hand."""
+        """Return what `head` adds to the known commits, with every commit of it at hand."""
 
         def complete() -> bool:
             commits = self.repository.text("rev-list", head, "--not", *known, "--").split()
@@ -64,7 +62,7 @@ class Origin:
             self._fetch(depth, *commits)
 
     def cut_off(self) -> set[str]:
-        """The commits whose parents this clone lacks."""
+        """Return the commits whose parents this clone lacks."""
         file = self.repository.git_path("shallow")
         return set(file.read_text().split()) if file.exists() else set()
 

@@ -1,0 +1,84 @@
+"""The stages that follow scoring, in one order for every change and every tree.
+
+Declarations come first, then ignore comments, an overrule and a baseline, and last the rules.
+"""
+
+from collections.abc import Callable, Sequence
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from codeaudit.config.schema import FailOn
+from codeaudit.config.setup import Setup
+from codeaudit.core.findings import Group, Standing, Status
+from codeaudit.core.results import ChangeResult
+from codeaudit.engine.curvature import nominate
+from codeaudit.engine.ignores import IgnoreComment, apply_ignores
+from codeaudit.engine.rules import Case, check_rules
+from codeaudit.engine.tracing import Division
+
+
+class ScoredFile(Struct, frozen=True):
+    path: str
+    groups: Sequence[Group]
+    ignores: Sequence[IgnoreComment]
+    division: Division | None
+    read: Callable[[], str]
+
+
+def judge(
+    setup: Setup,
+    case: Case,
+    files: Sequence[ScoredFile],
+    accept: Callable[[Case], Case] | None = None,
+) -> ChangeResult:
+    """Complete the case's result with the groups of these files, and with the findings."""
+    groups: list[tuple[Group, Callable[[], str]]] = []
+    notices = list(case.result.notices)
+    for file in files:
+        own, remarks = apply_ignores(file.path, _declare(file, case.wholly_declared), file.ignores)
+        groups += [(_overrule(group, setup), file.read) for group in own]
+        notices += remarks
+    settled = nominate(groups, setup.settings.curvature)
+    result = replace(
+        case.result, groups=settled, notices=notices, overruled=setup.request.overruled
+    )
+    declared = {group.path for group in settled if group.status is Status.DECLARED}
+    case = replace(case, result=result, declared_paths=case.declared_paths | declared)
+    case = accept(case) if accept else case
+    result = replace(case.result, all_findings=check_rules(case, setup))
+    return _await_message(result, setup) if setup.request.awaits_message else result
+
+
+def _declare(file: ScoredFile, wholly: bool) -> Sequence[Group]:
+    if not wholly and not file.division:
+        return file.groups
+    statuses = [Status.DECLARED] * len(file.groups)
+    if file.division and not wholly:
+        statuses = file.division.statuses(file.groups)
+    return [replace(group, status=own) for group, own in zip(file.groups, statuses, strict=True)]
+
+
+def _overrule(group: Group, setup: Setup) -> Group:
+    is_overruled = setup.request.overruled and group.status is Status.UNDECLARED
+    return replace(group, status=Status.IGNORED) if is_overruled else group
+
+
+def _await_message(result: ChangeResult, setup: Setup) -> ChangeResult:
+    """Keep only the violations that no message could cure."""
+    findings = [
+        replace(finding, status=Standing.ADVICE)
+        if finding.rule.yields_to_declaration
+        and not setup.settings.rejects(FailOn.DECLARED, finding.path)
+        else finding
+        for finding in result.all_findings
+    ]
+    notices = list(result.notices)
+    if findings != result.all_findings:
+        notices.append(
+            "Not rejected here, as the message may yet declare it: only the commit-msg hook "
+            "can enforce this policy."
+        )
+    elif result.findings and not result.violations:
+        notices.append("The commit's message, not written yet, may still declare this.")
+    return replace(result, all_findings=findings, notices=notices)
