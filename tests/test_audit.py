@@ -10,7 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from codeaudit.audit.estimate import estimate_share
-from codeaudit.audit.owners import Owners
+from codeaudit.audit.owners import CodeOwners
 from codeaudit.core.shares import Lines
 from codeaudit.detection.header import Thresholds
 from tests.support import (
@@ -207,7 +207,7 @@ def test_the_queue_puts_configured_topics_first_and_tests_last(tmp_path):
 
 
 def test_codeowners_follows_github_and_gitlab():
-    owners = Owners("* @all # c\ndocs/* @docs\nfree/\na\\ b.py @x\n[Db] @dba\n*.sql\n")
+    owners = CodeOwners("* @all # c\ndocs/* @docs\nfree/\na\\ b.py @x\n[Db] @dba\n*.sql\n")
     found = map(owners.of, ["docs/a.py", "docs/deep/a.py", "free/a.py", "a b.py", "q.sql"])
     assert list(found) == [("@docs",), ("@all",), (), ("@x",), ("@all", "@dba")]
 

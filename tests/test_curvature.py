@@ -2,10 +2,10 @@
 
 import random
 import shutil
-from dataclasses import replace
 from statistics import fmean
 
 import pytest
+from msgspec.structs import replace
 
 pytest.importorskip("transformers")
 

@@ -2,15 +2,14 @@
 
 import numpy as np
 import pytest
-from codeaudit.detection.files import regroup, score_files
 from hypothesis import given
 from hypothesis import strategies as st
 
 from codeaudit.core.changes import FileChange, to_lines, to_ranges
 from codeaudit.detection.features.extract import extract_features, extract_groups
-from codeaudit.detection.header import bundled_model
+from codeaudit.detection.header import ModelFile
 from codeaudit.detection.model import load_model
-from codeaudit.detection.reasons import Contributions
+from codeaudit.detection.scorer import Scorer
 from codeaudit.languages.registry import LANGUAGES
 from codeaudit.plumbing.text import split_lines
 from tests.support import AI_JAVA, AI_PYTHON, HUMAN_PYTHON, stdlib
@@ -28,6 +27,10 @@ FRAGMENTS = st.sampled_from(
         "<<<<<<<",
     ]
 )
+
+
+def score(files):
+    return Scorer(ModelFile.at()).score(files)
 
 
 def groups_of(file):
@@ -54,7 +57,7 @@ def test_groups_partition_the_added_lines(hunks):
 def test_any_text_is_grouped_and_scored(language, fragments):
     file = FileChange.whole("a", language, "".join(fragments) + "\n")
     check_partition(file)
-    (scored,) = score_files([file], bundled_model())
+    (scored,) = score([file])
     assert all(np.isfinite(logits).all() for _, _, logits in scored)
 
 
@@ -74,15 +77,16 @@ def test_a_score_does_not_depend_on_the_rest_of_the_batch():
     texts = [("python", AI_PYTHON), ("java", AI_JAVA), ("python", HUMAN_PYTHON)]
     files = [FileChange.whole("a", *text) for text in texts]
     files.insert(1, FileChange("b", "python", stdlib("ftplib"), ((5, 9), (200, 260), (400, 401))))
-    assert score_files(files, bundled_model()) == [
-        score_files([f], bundled_model())[0] for f in files
-    ]
+    assert score(files) == [score([f])[0] for f in files]
 
 
 def test_explanations_add_up_to_the_linear_score():
     file = FileChange.whole("a.py", "python", AI_PYTHON)
-    lexicon, extraction = load_model(bundled_model()).lexicon, extract_groups([file])
+    lexicon, extraction = load_model(ModelFile.at()).lexicon, extract_groups([file])
     joint = lexicon.columns(lexicon.match(extract_features(extraction.batch)))[-1, 0]
-    contributions = Contributions(lexicon, [regroup(file, [extraction.groups[0][-1].ranges])])
+    contributions = Scorer(ModelFile.at()).contributions(
+        [(file, [extraction.groups[0][-1].ranges])]
+    chosen = (file, [extraction.groups[0][-1].ranges])
+    contributions = Scorer(ModelFile.at()).contributions([chosen])
     assert contributions.family_totals.sum() == pytest.approx(joint, abs=1e-4)
     assert sum(contributions.line_totals().values()) == pytest.approx(joint, abs=1e-4)

@@ -9,7 +9,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from codeaudit.core.errors import CodeauditError
-from codeaudit.detection.header import bundled_model, read_header
+from codeaudit.detection.header import ModelFile, bundled_model
 from codeaudit.detection.model import group_logits, load_model, save_model
 from codeaudit.languages.registry import FAMILIES
 from codeaudit.training.boosting import export_trees, fit_booster
@@ -34,7 +34,7 @@ def test_numpy_trees_equal_catboosts():
 
 @pytest.mark.bundled_model
 def test_the_bundled_model_is_small_measured_and_described_by_its_card():
-    header = read_header(bundled_model())
+    header = ModelFile.at(bundled_model()).header
     assert bundled_model().stat().st_size <= 8_000_000
     assert set(header.families) == set(FAMILIES)
     assert all(point.false_alarms <= point.tolerated for point in header.thresholds)
@@ -45,8 +45,8 @@ def test_the_bundled_model_is_small_measured_and_described_by_its_card():
 
 @pytest.mark.bundled_model
 def test_a_model_survives_saving(tmp_path):
-    header = read_header(bundled_model())
-    saved = save_model(load_model(bundled_model()), header, tmp_path / "copy.npz")
+    header = ModelFile.at(bundled_model()).header
+    saved = save_model(load_model(ModelFile.at(bundled_model())), header, tmp_path / "copy.npz")
     assert saved == header
     assert (tmp_path / "copy.npz").read_bytes() == bundled_model().read_bytes()
 
@@ -68,7 +68,7 @@ def test_a_newer_format_asks_for_an_upgrade(tmp_path):
     with zipfile.ZipFile(tmp_path / "new.npz", "w") as archive:
         archive.writestr("header.json", json.dumps({"format": 99}))
     with pytest.raises(CodeauditError, match="upgrade"):
-        load_model(tmp_path / "new.npz")
+        ModelFile.at(tmp_path / "new.npz")
 
 
 @settings(suppress_health_check=[HealthCheck.function_scoped_fixture])
@@ -78,10 +78,8 @@ def test_a_damaged_byte_is_refused_or_harmless(tmp_path, position, mask):
     data = bytearray(bundled_model().read_bytes())
     data[position] ^= mask
     (path := tmp_path / "damaged.npz").write_bytes(data)
-    read_header.cache_clear()
-    load_model.cache_clear()
     try:
-        model = load_model(path)
+        model = load_model(file := ModelFile.at(path))
     except CodeauditError:
         return
-    assert save_model(model, read_header(path), path) == read_header(bundled_model())
+    assert save_model(model, file.header, path) == ModelFile.at(bundled_model()).header

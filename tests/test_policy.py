@@ -9,7 +9,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from codeaudit.config.schema import Config, ConfigError, parse_config
+from codeaudit.config.files import parse_config
+from codeaudit.config.schema import Config
+from codeaudit.core.errors import ConfigError
 from codeaudit.detection.header import bundled_model
 from tests.support import (
     AI_JAVA,
