@@ -3,11 +3,11 @@
 import argparse
 import random
 import time
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
 import numpy as np
+from msgspec.structs import replace
 from sklearn.metrics import roc_auc_score
 
 from codeaudit.core.findings import Passage

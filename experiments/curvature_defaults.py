@@ -1,7 +1,6 @@
 """Compare surrogates, gamma and context for `fast`, on groups of the training owners."""
 
-from dataclasses import replace
-
+from msgspec.structs import replace
 from sklearn.metrics import roc_auc_score
 
 from codeaudit.detection.curvature.settings import CurvatureSettings

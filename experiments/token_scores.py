@@ -1,10 +1,10 @@
 """Curvature token by token, cached by text: one run serves every gamma and every smaller N."""
 
 from collections.abc import Callable
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
+from msgspec.structs import replace
 
 from codeaudit.core.findings import Passage
 from codeaudit.detection.curvature.fast import discrepancy, token_terms

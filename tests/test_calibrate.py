@@ -3,7 +3,7 @@ import re
 
 import pytest
 
-from tests.support import AI_PYTHON, STDLIB, assert_one_line_error
+from tests.support import AI_PYTHON, HUMAN_PYTHON, STDLIB, assert_one_line_error
 
 FILE = ".codeaudit-calibration.json"
 
@@ -77,11 +77,31 @@ def test_a_change_cannot_bring_its_own_calibration_to_a_gate(repo):
     assert repo.codeaudit("scan", "HEAD", "--fail-on=undeclared").returncode == 0
 
 
-def test_a_calibration_for_another_model_is_set_aside_aloud(repo):
-    repo.commit({FILE: lenient(repo, model="other"), "a.py": AI_PYTHON})
-    text = " ".join(repo.codeaudit("scan").stdout.split())
-    assert text.startswith("Likely AI-written")
-    assert "run `codeaudit calibrate` again" in text
+def test_another_model_s_calibration_is_refitted_from_its_date(repo):
+    add_history(repo, [f"{AI_PYTHON}\nnumber = {n}\n" for n in range(110)])
+    # On the other model's scale, this bar is too low to protect anything.
+    stored = lenient(repo, model="other", thresholds=dict.fromkeys(["0.001", "0.01", "0.05"], 0))
+    repo.commit({FILE: stored})
+    repo.commit({"a.py": f"{AI_PYTHON}\nnumber = 0\n"})
+    result = repo.codeaudit("scan", "HEAD", "--fail-on=undeclared")
+    assert (
+        result.returncode,
+        "`codeaudit calibrate` again" in " ".join(result.stdout.split()),
+    ) == (0, True)
+    # No commit is old enough for this date, so only the low bar is left.
+    repo.commit({FILE: stored.replace("2022-06-01", "2001-01-01")})
+    assert repo.gate(repo.commit({"b.py": AI_PYTHON}), "--fail-on=undeclared")[0] == 1
+
+
+def test_without_history_another_model_s_raised_bar_is_carried_over(repo):
+    repo.commit({FILE: lenient(repo, model="other")})
+    assert repo.gate(repo.commit({"a.py": AI_PYTHON}), "--fail-on=undeclared")[0] == 0
+
+
+def test_another_model_s_lowered_bar_is_not_carried_over(repo):
+    lowered = dict.fromkeys(["0.001", "0.01", "0.05"], -500)
+    repo.commit({FILE: lenient(repo, model="other", thresholds=lowered)})
+    assert repo.gate(repo.commit({"a.py": HUMAN_PYTHON}), "--fail-on=undeclared")[0] == 0
 
 
 @pytest.mark.parametrize(

@@ -84,8 +84,6 @@ def test_explanations_add_up_to_the_linear_score():
     file = FileChange.whole("a.py", "python", AI_PYTHON)
     lexicon, extraction = load_model(ModelFile.at()).lexicon, extract_groups([file])
     joint = lexicon.columns(lexicon.match(extract_features(extraction.batch)))[-1, 0]
-    contributions = Scorer(ModelFile.at()).contributions(
-        [(file, [extraction.groups[0][-1].ranges])]
     chosen = (file, [extraction.groups[0][-1].ranges])
     contributions = Scorer(ModelFile.at()).contributions([chosen])
     assert contributions.family_totals.sum() == pytest.approx(joint, abs=1e-4)

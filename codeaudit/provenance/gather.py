@@ -1,8 +1,9 @@
 """Join what messages, notes and traces say about each commit."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from itertools import chain
+
+from msgspec.structs import replace
 
 from codeaudit.git.repository import Repository
 from codeaudit.git.revisions import Span, commit_spans, find_commit, span_commits, with_parents

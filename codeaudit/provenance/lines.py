@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import replace
+
+from msgspec.structs import replace
 
 from codeaudit.core.changes import FileChange, to_lines
 from codeaudit.diffs.sources import code_in
