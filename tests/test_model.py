@@ -2,18 +2,21 @@
 
 import json
 import zipfile
+from dataclasses import replace
 
 import numpy as np
 import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
+from codeaudit.core.changes import Change, FileChange
 from codeaudit.core.errors import CodeauditError
+from codeaudit.detection.detector import Detector
 from codeaudit.detection.header import ModelFile, bundled_model
 from codeaudit.detection.model import group_logits, load_model, save_model
 from codeaudit.languages.registry import FAMILIES
 from codeaudit.training.boosting import export_trees, fit_booster
-from tests.support import AI_PYTHON, assert_one_line_error
+from tests.support import AI_PYTHON, assert_one_line_error, stdlib
 
 
 def test_numpy_trees_equal_catboosts():
@@ -28,7 +31,7 @@ def test_numpy_trees_equal_catboosts():
     assert np.ptp(expected) > 1
     np.testing.assert_allclose(trees.predict(columns), expected, rtol=0, atol=1e-9)
     np.testing.assert_allclose(
-        group_logits(trees, columns)[:, 0], expected + columns[:, 0], atol=1e-9
+        group_logits(trees, columns, 9)[:, 0], expected + columns[:, 0], atol=1e-9
     )
 
 
@@ -45,10 +48,29 @@ def test_the_bundled_model_is_small_measured_and_described_by_its_card():
 
 @pytest.mark.bundled_model
 def test_a_model_survives_saving(tmp_path):
-    header = ModelFile.at(bundled_model()).header
-    saved = save_model(load_model(ModelFile.at(bundled_model())), header, tmp_path / "copy.npz")
-    assert saved == header
-    assert (tmp_path / "copy.npz").read_bytes() == bundled_model().read_bytes()
+    file = ModelFile.at(bundled_model())
+    saved = save_model(load_model(file), file.header, tmp_path / "a.npz")
+    copy = ModelFile.at(tmp_path / "a.npz")
+    assert copy.header == saved == save_model(load_model(copy), saved, tmp_path / "b.npz")
+    assert (tmp_path / "a.npz").read_bytes() == (tmp_path / "b.npz").read_bytes()
+    assert assess(copy) == assess(file)
+
+
+def assess(file):
+    files = [FileChange.whole("a.py", "python", text) for text in (AI_PYTHON, stdlib("shlex"))]
+    return Detector.of(file).assess([Change(files[:1]), Change(files)], with_evidence=False)
+
+
+@pytest.mark.parametrize(
+    ("part", "field"),
+    [("lexicon", "bin_width"), ("lexicon", "length_floor"), ("pooling", "typical_lines")],
+)
+def test_the_constants_that_decide_a_score_come_from_the_file(tmp_path, part, field):
+    file = ModelFile.at(bundled_model())
+    its = getattr(model := load_model(file), part)
+    altered = replace(model, **{part: replace(its, **{field: getattr(its, field) * 3})})
+    save_model(altered, file.header, tmp_path / "altered.npz")
+    assert assess(ModelFile.at(tmp_path / "altered.npz")) != assess(file)
 
 
 @pytest.mark.parametrize(
@@ -82,4 +104,5 @@ def test_a_damaged_byte_is_refused_or_harmless(tmp_path, position, mask):
         model = load_model(file := ModelFile.at(path))
     except CodeauditError:
         return
-    assert save_model(model, file.header, path) == ModelFile.at(bundled_model()).header
+    whole = ModelFile.at(bundled_model())
+    assert save_model(model, file.header, path) == save_model(load_model(whole), whole.header, path)

@@ -73,8 +73,10 @@ def corpus(tmp_path):
 
 def test_train_then_retrain_scan_and_eval(corpus, tmp_path, repo):
     holdout = ["--holdout=test.tsv", "--holdout=reserved.txt"]
-    first = codeaudit("train", "repos.tsv", *corpus, *holdout, "--output=a.npz", cwd=tmp_path)
+    arguments = ("train", "repos.tsv", *corpus, *holdout, "--output=a.npz")
+    first = codeaudit(*arguments, cwd=tmp_path, env={"PYTHONPROFILEIMPORTTIME": "1"})
     assert first.returncode == 0, first.stderr
+    assert "training.fit" in first.stderr and "training.published" not in first.stderr
     assert "Held out: owner6/code, fork/code, Reserved/code" in first.stdout
     used = (tmp_path / "a.tsv").read_text()
     assert (used.count("\tai\tclaude"), used.count("\thuman\t")) == (36, 36)

@@ -1,6 +1,7 @@
 """`codeaudit eval`."""
 
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
@@ -10,7 +11,9 @@ from codeaudit.cli.options import model_option
 from codeaudit.cli.output import progress_bar
 from codeaudit.config.schema import Settings
 from codeaudit.core.errors import needs_extra
-from codeaudit.training.published.recipe import RECIPE_NAME, Recipe
+
+if TYPE_CHECKING:
+    from codeaudit.training.published.recipe import Recipe
 
 
 @click.command("eval")
@@ -34,7 +37,7 @@ from codeaudit.training.published.recipe import RECIPE_NAME, Recipe
 )
 def evaluate(
     corpus: Corpus,
-    recipe: Recipe | None,
+    recipe: "Recipe | None",
     languages: tuple[str, ...],
     seed: int,
     jobs: int,
@@ -53,7 +56,7 @@ def evaluate(
       codeaudit eval models/test.tsv --robustness --plots roc.png
       codeaudit eval authors/ --positive alice --split file --method cnb-f
     """
-    from codeaudit.detection.header import open_model
+    from codeaudit.detection.header import HEADER_NAME, open_model
     from codeaudit.training.table import in_languages, read_table
 
     listed = [row for path in corpus.tables for row in read_table(path)]
@@ -63,7 +66,7 @@ def evaluate(
         refuse_options(["model"], "already has its method: leave out --method")
     elif model:
         with open_model(model) as archive:
-            method = model if RECIPE_NAME in archive.namelist() else None
+            method = None if HEADER_NAME in archive.namelist() else model
     if method:
         refuse_options(["robustness", "plots", "card"], "is only for the ensemble")
         with needs_extra("research"):

@@ -8,11 +8,9 @@ import click
 from click.core import ParameterSource
 
 from codeaudit.cli.options import Command
-from codeaudit.training.published.recipe import CLASSIFIERS, METHODS, Recipe
 
 OWN_METHOD = "ensemble"
 _SETTINGS = ("classifier", "group_lines", "bin_width", "encoder")
-_DEFAULTS = Recipe(OWN_METHOD)
 
 
 def method_options(command: Command) -> Command:
@@ -20,18 +18,11 @@ def method_options(command: Command) -> Command:
 
     @click.option(
         "--method",
-        type=click.Choice([OWN_METHOD, *METHODS]),
         default=OWN_METHOD,
         metavar="NAME",
-        help=f"The {OWN_METHOD} that scans, or for comparison one of {', '.join(METHODS)}.",
+        help=f"The {OWN_METHOD} that scans, or for comparison a published one, such as ewd-nb-f.",
     )
-    @click.option(
-        "--classifier",
-        type=click.Choice(CLASSIFIERS),
-        default=_DEFAULTS.classifier,
-        show_default=True,
-        help="With --method.",
-    )
+    @click.option("--classifier", metavar="NAME", help="With --method: in place of catboost.")
     @click.option(
         "--group-lines",
         type=click.IntRange(10, 70),
@@ -41,26 +32,27 @@ def method_options(command: Command) -> Command:
     @click.option(
         "--bin-width",
         type=click.IntRange(1, 2**31),
-        default=_DEFAULTS.bin_width,
         metavar="N",
-        show_default=True,
         help="With an ewd method: bigrams a bin.",
     )
     @click.option(
         "--encoder",
-        default=_DEFAULTS.encoder,
         metavar="NAME",
-        show_default=True,
         help="With cbn or cbnb: a Hugging Face encoder, or the ./path of its folder.",
     )
     @functools.wraps(command)
     def with_recipe(method: str, **others: Any) -> Any:
-        settings = {name: others.pop(name) for name in _SETTINGS}
+        settings = {name: its for name in _SETTINGS if (its := others.pop(name)) is not None}
         if method == OWN_METHOD:
             refuse_options(_SETTINGS, "needs one of the paper's methods: give --method")
-        return command(
-            recipe=None if method == OWN_METHOD else Recipe(method, **settings), **others
-        )
+            return command(recipe=None, **others)
+        from codeaudit.training.published.recipe import CLASSIFIERS, METHODS, Recipe
+
+        recipe = Recipe(method, **settings)
+        for name, known in (("method", METHODS), ("classifier", CLASSIFIERS)):
+            if getattr(recipe, name) not in known:
+                raise click.UsageError(f"--{name} must be one of {', '.join(known)}")
+        return command(recipe=recipe, **others)
 
     return with_recipe
 

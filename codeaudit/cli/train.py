@@ -1,6 +1,7 @@
 """`codeaudit train`."""
 
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
@@ -8,7 +9,9 @@ from codeaudit.cli.corpus_options import Corpus, corpus_options
 from codeaudit.cli.method_options import method_options
 from codeaudit.cli.output import progress_bar
 from codeaudit.core.errors import CodeauditError, needs_extra
-from codeaudit.training.published.recipe import Recipe
+
+if TYPE_CHECKING:
+    from codeaudit.training.published.recipe import Recipe
 
 
 @click.command()
@@ -34,7 +37,7 @@ from codeaudit.training.published.recipe import Recipe
 )
 def train(
     corpus: Corpus,
-    recipe: Recipe | None,
+    recipe: "Recipe | None",
     languages: tuple[str, ...],
     seed: int,
     jobs: int,

@@ -139,9 +139,10 @@ class Detector(Struct, frozen=True):
         logits: Iterator[float] = iter(())
         flags: Iterator[bool] = iter(())
         if scores := Scores.of([[groups for _, groups in files] for files in listed]):
-            pooled, marks = flag_changes(scores, load_model(self.model).pooling, self.thresholds)
-            logits = iter(pooled.tolist())
-            flags = iter((flag_tree(scores, self.thresholds) if as_tree else marks).tolist())
+            pooling = load_model(self.model).pooling
+            pooled, marks = flag_changes(scores, pooling, self.thresholds)
+            marks = flag_tree(scores, pooling, self.thresholds.tree) if as_tree else marks
+            logits, flags = iter(pooled.tolist()), iter(marks.tolist())
         for files in listed:
             groups = {
                 file: [_group(file, its, next(flags)) for its in rows] for file, rows in files

@@ -19,15 +19,11 @@ def flag_changes(
     # Where one group alone flags a change, the rest of it may be human and meets a higher bar.
     bars = np.where(together > thresholds.change, thresholds.group, thresholds.tree)
     counts = scores.counts
-    strong = scores.smoothed() > np.repeat(bars, counts)
+    strong = pooling.smoothed(scores) > np.repeat(bars, counts)
     is_best = scores.logits[:, 0] == np.repeat(scores.best(), counts)
     return logits, (strong | is_best) & np.repeat(logits > thresholds.change, counts)
 
 
-def flag_tree(scores: Scores, thresholds: Thresholds) -> NDArray[np.bool_]:
+def flag_tree(scores: Scores, pooling: Pooling, bar: float) -> NDArray[np.bool_]:
     """In a tree each group stands for itself, so a file of mixed origin is not averaged away."""
-    return flag_groups(scores, thresholds.tree)
-
-
-def flag_groups(scores: Scores, bar: float) -> NDArray[np.bool_]:
-    return (scores.smoothed() > bar) & (scores.lines >= MIN_CHANGE_LINES)
+    return (pooling.smoothed(scores) > bar) & (scores.lines >= MIN_CHANGE_LINES)

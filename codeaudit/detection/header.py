@@ -17,7 +17,7 @@ from msgspec import Struct, convert
 from codeaudit.core.errors import CodeauditError
 from codeaudit.core.results import ErrorRates
 
-MODEL_FORMAT = 1
+MODEL_FORMAT = 2
 _MODEL_VARIABLE = "CODEAUDIT_MODEL"
 HEADER_NAME = "header.json"
 FALSE_ALARM_RATES = (0.001, 0.01, 0.05)
@@ -132,9 +132,9 @@ def _digest(archive: zipfile.ZipFile) -> str:
 
 def _read_header(archive: zipfile.ZipFile, name: Path | str) -> Header:
     fields = json.loads(archive.read(HEADER_NAME))
-    if fields["format"] != MODEL_FORMAT:
+    if fields["format"] not in range(1, MODEL_FORMAT + 1):
         raise CodeauditError(
-            f"{name} has model format {fields['format']}, and this release reads format "
-            f"{MODEL_FORMAT}: upgrade codeaudit"
+            f"{name} has model format {fields['format']}, and this release reads formats "
+            f"up to {MODEL_FORMAT}: upgrade codeaudit"
         )
     return convert(fields, Header)

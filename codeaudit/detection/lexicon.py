@@ -13,8 +13,6 @@ from codeaudit.languages.parsing import Ints
 Reals = NDArray[np.float64]
 
 FAMILIES = len(Family)
-LOGITS = 2 + FAMILIES
-"""A group's logits: over all families, without comments, and for each family."""
 
 UNUSED = 128
 ROOT_STEP = 1 / 48
@@ -22,13 +20,6 @@ _ROOTS = (np.arange(256) - UNUSED) * ROOT_STEP
 SCALES = np.abs(_ROOTS)
 """A feature is scaled by the square root of its absolute log-odds."""
 _SQUARES = SCALES**2
-
-BINS = 8
-_BIN_WIDTH = 0.6
-_BIN_OF = np.clip(_ROOTS * SCALES // _BIN_WIDTH + BINS // 2, 0, BINS - 1).astype(np.intp)
-_BIN_OF[UNUSED] = BINS
-# Added to a family's squared length, so that two known features do not weigh as much as fifty.
-_LENGTH_FLOOR = 10.0
 
 
 def find_keys(vocabulary: Hashes, keys: Hashes) -> Ints:
@@ -54,6 +45,8 @@ class Matches:
 
 @dataclass(frozen=True, slots=True)
 class Lexicon:
+    """A format 1 model holds no field that has a default, so the defaults must never change."""
+
     keys: Hashes
     """Ascending."""
     odds: NDArray[np.uint8]
@@ -66,11 +59,19 @@ class Lexicon:
     """Its weight in its own family's regression."""
     step: Reals
     """What one unit of a weight is worth. Weights include the feature's scale."""
+    families: int = 9
+    """How many of `Family` it uses. Later ones were added after it was trained."""
+    bins: int = 8
+    bin_width: float = 0.6
+    length_floor: float = 10.0
+    """Added to a family's squared length, so that two known features do not weigh as fifty."""
 
     def __post_init__(self) -> None:
         parts = (self.keys, self.odds, self.joint, self.bare, self.alone)
         if {part.shape for part in parts} != {(len(self.keys),)}:
             raise ValueError("its lexicon has the wrong shape")
+        if self.families > FAMILIES:
+            raise ValueError("it uses features that this release lacks, so upgrade codeaudit")
 
     def match(self, features: Features) -> Matches:
         entries = find_keys(self.keys, features.keys)
@@ -80,28 +81,36 @@ class Lexicon:
         return Matches(entries[known], cells[known], totals)
 
     def columns(self, matches: Matches) -> Floats:
-        """One row a group: `LOGITS` logits, then each family's part, known share and bins."""
+        """One row a group: its logits, then each family's part, known share and bins.
+
+        The logits are those over all families, without comments, and for each family.
+        """
         size, cells, odds = len(matches.totals), matches.cells, self.odds[matches.entries]
-        units = self.step / lengths(odds, matches)
+
+        def by_family(values: Reals) -> Reals:
+            return values.reshape(size // FAMILIES, FAMILIES, -1)[:, : self.families]
+
+        units = self.step / lengths(odds, matches, self.length_floor)
         joint, bare, alone = (
-            (np.bincount(cells, weights[matches.entries], size) * units).reshape(-1, FAMILIES)
+            by_family(np.bincount(cells, weights[matches.entries], size) * units)[:, :, 0]
             for weights in (self.joint, self.bare, self.alone)
         )
-        counts = np.bincount(cells * (BINS + 1) + _BIN_OF.take(odds), None, size * (BINS + 1))
-        bins = counts.reshape(-1, BINS + 1)[:, :BINS] / (matches.totals[:, None] + 1)
-        rest = (part.reshape(len(joint), -1) for part in (bins.sum(axis=1), bins))
-        columns = [joint.sum(axis=1), bare.sum(axis=1), alone, joint, *rest]
-        return np.column_stack(columns).astype(np.float32)
+        bin_of = np.clip(_ROOTS * SCALES // self.bin_width + self.bins // 2, 0, self.bins - 1)
+        bin_of[UNUSED], slots = self.bins, self.bins + 1
+        counts = np.bincount(cells * slots + bin_of.astype(np.intp).take(odds), None, size * slots)
+        bins = by_family(counts.reshape(-1, slots)[:, :-1] / (matches.totals[:, None] + 1))
+        columns = [joint.sum(axis=1), bare.sum(axis=1), alone, joint, bins.sum(axis=2)]
+        return np.column_stack([*columns, bins.reshape(len(bins), -1)]).astype(np.float32)
 
     def terms(self, matches: Matches) -> Reals:
         """What each match adds to its group's joint logit."""
-        units = self.step / lengths(self.odds[matches.entries], matches)
+        units = self.step / lengths(self.odds[matches.entries], matches, self.length_floor)
         terms: Reals = self.joint[matches.entries] * units[matches.cells]
         return terms
 
 
-def lengths(odds: NDArray[np.uint8], matches: Matches) -> Reals:
+def lengths(odds: NDArray[np.uint8], matches: Matches, floor: float) -> Reals:
     """What each cell's features are divided by, given each match's odds."""
     squares = np.bincount(matches.cells, _SQUARES.take(odds), len(matches.totals))
-    roots: Reals = np.sqrt(squares + _LENGTH_FLOOR)
+    roots: Reals = np.sqrt(squares + floor)
     return roots

@@ -4,7 +4,8 @@ import hashlib
 import io
 import json
 import zipfile
-from dataclasses import asdict, dataclass, fields, replace
+from collections.abc import Iterator
+from dataclasses import MISSING, asdict, dataclass, fields, replace
 from pathlib import Path
 from typing import Any
 
@@ -13,8 +14,8 @@ import numpy as np
 from codeaudit.core.errors import CodeauditError
 from codeaudit.detection.features.extract import FEATURES_VERSION, Features
 from codeaudit.detection.features.layout import Floats
-from codeaudit.detection.header import HEADER_NAME, Header, ModelFile
-from codeaudit.detection.lexicon import LOGITS, Lexicon, Reals
+from codeaudit.detection.header import HEADER_NAME, MODEL_FORMAT, Header, ModelFile
+from codeaudit.detection.lexicon import Lexicon, Reals
 from codeaudit.detection.pooling import Pooling
 from codeaudit.detection.trees import Trees
 from codeaudit.plumbing.files import replacing
@@ -30,12 +31,13 @@ class Model:
 
     def score(self, features: Features) -> Reals:
         columns = self.lexicon.columns(self.lexicon.match(features))
-        return group_logits(self.trees, np.column_stack([columns, features.layout]))
+        rows = np.column_stack([columns, features.layout])
+        return group_logits(self.trees, rows, self.lexicon.families)
 
 
-def group_logits(trees: Trees, columns: Floats) -> Reals:
-    """One row a group: its `LOGITS` logits, of which the trees correct the first."""
-    logits = columns[:, :LOGITS].astype(np.float64)
+def group_logits(trees: Trees, columns: Floats, families: int) -> Reals:
+    """One row a group: the lexicon's logits, of which the trees correct the first."""
+    logits = columns[:, : 2 + families].astype(np.float64)
     logits[:, 0] += trees.predict(columns)
     return logits
 
@@ -65,17 +67,20 @@ def _read_model(file: ModelFile) -> Model:
             raise ValueError(f"{member} holds values that are not numbers")
         return array
 
+    def read_fields(name: str) -> Iterator[Any]:
+        for field in fields(_PARTS[name]):
+            if field.default is MISSING:
+                yield read(f"{name}/{field.name}.npy")
+            elif file.header.format > 1:
+                yield read(f"{name}/{field.name}.npy").tolist()
+
     with file.open() as archive:
-        parts = {
-            name: part(**{field.name: read(f"{name}/{field.name}.npy") for field in fields(part)})
-            for name, part in _PARTS.items()
-        }
-    return Model(**parts)
+        return Model(**{name: part(*read_fields(name)) for name, part in _PARTS.items()})
 
 
 def save_model(model: Model, header: Header, path: Path) -> Header:
     """Returns the header as written: its id is a hash of everything else in the file."""
-    members = {}
+    members, header = {}, replace(header, format=MODEL_FORMAT)
     for name in _PARTS:
         for field, array in asdict(getattr(model, name)).items():
             np.save(buffer := io.BytesIO(), array, allow_pickle=False)

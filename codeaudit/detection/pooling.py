@@ -8,20 +8,6 @@ import numpy as np
 from codeaudit.detection.lexicon import Reals
 from codeaudit.languages.parsing import Ints
 
-SIZE_KNOTS = np.log([14, 30, 65, 150, 400, 1500])
-_NEIGHBOUR_WEIGHT = 0.35
-_CONTRAST = 0.7
-_REST_PRIOR = 10
-# With fewer groups than this, the pooled score already sees each one.
-_FEW_GROUPS = 20
-_ALLOWANCE = 2.5
-# Most groups are short, so most stray high scores are too. Lines, then logits.
-_SHORT_GROUP_PENALTY = ((20, 35), (3, 0))
-# Below its bar a lone group soon stops counting, and the score is the pooled one.
-_LONE_FALL = 3
-_TYPICAL_LINES = 100
-_LARGEST_LINES = 3_000
-
 
 @dataclass(frozen=True, slots=True)
 class Scores:
@@ -58,11 +44,38 @@ class Scores:
     def counts(self) -> Ints:
         return np.diff(self.starts, append=len(self.lines))
 
-    def smoothed(self) -> Reals:
+    def best(self) -> Reals:
+        return np.maximum.reduceat(self.logits[:, 0], self.starts)
+
+
+@dataclass(frozen=True, slots=True)
+class Pooling:
+    """A format 1 model holds no field that has a default, so the defaults must never change."""
+
+    weights: Reals
+    """For the columns of `summary`."""
+    size_offsets: Reals
+    """At each of `size_knots`: they keep changes of any size within the false-alarm rate."""
+    lone: Reals
+    """The lead at which one group flags its change by default, and the logit that it then gives."""
+    size_knots: Sequence[float] = (14, 30, 65, 150, 400, 1500)
+    typical_lines: float = 100
+    largest_lines: float = 3_000
+    neighbour_weight: float = 0.35
+    contrast: float = 0.7
+    rest_prior: float = 10
+    few_groups: float = 20
+    """With fewer groups than this, the pooled score already sees each one."""
+    allowance: float = 2.5
+    short_group_penalty: Sequence[Sequence[float]] = ((20, 35), (3, 0))
+    """Lines, then logits. Most groups are short, so most stray high scores are too."""
+    lone_fall: float = 3
+    """Below its bar a lone group soon stops counting, and the score is the pooled one."""
+
+    def smoothed(self, scores: Scores) -> Reals:
         """Each group's logit, drawn towards its two neighbours in the file."""
-        own = self.logits[:, 0]
-        weights = np.sqrt(self.lines)
-        joined = (self.files[1:] == self.files[:-1]) * _NEIGHBOUR_WEIGHT
+        own, weights = scores.logits[:, 0], np.sqrt(scores.lines)
+        joined = (scores.files[1:] == scores.files[:-1]) * self.neighbour_weight
 
         def with_neighbours(values: Reals) -> Reals:
             summed = values.copy()
@@ -72,48 +85,37 @@ class Scores:
 
         return with_neighbours(own * weights) / with_neighbours(weights)
 
-    def summary(self) -> Reals:
+    def summary(self, scores: Scores) -> Reals:
         """One row a change: means, extremes and spread, alone and times the change's size."""
-        own, weights = self.logits[:, 0], np.sqrt(self.lines)
-        total = self.total(weights)
-        means = self.total(self.logits * weights[:, None]) / total[:, None]
-        spread = np.sqrt(np.maximum(self.total(own**2 * weights) / total - means[:, 0] ** 2, 0))
-        soft_top = np.log(self.total(np.exp(own) * weights) / total)
+        own, weights = scores.logits[:, 0], np.sqrt(scores.lines)
+        total = scores.total(weights)
+        means = scores.total(scores.logits * weights[:, None]) / total[:, None]
+        spread = np.sqrt(np.maximum(scores.total(own**2 * weights) / total - means[:, 0] ** 2, 0))
+        soft_top = np.log(scores.total(np.exp(own) * weights) / total)
         figures = np.column_stack([means, spread, soft_top, np.ones(len(total))])
-        size = np.log(np.minimum(self.total(self.lines), _LARGEST_LINES) / _TYPICAL_LINES)
-        return np.column_stack([figures, figures * size[:, None]])
+        lines = np.minimum(scores.total(scores.lines), self.largest_lines)
+        return np.column_stack([figures, figures * np.log(lines / self.typical_lines)[:, None]])
 
-    def best(self) -> Reals:
-        return np.maximum.reduceat(self.logits[:, 0], self.starts)
-
-    def standing_out(self) -> Reals:
+    def standing_out(self, scores: Scores) -> Reals:
         """How far a change's best group rises above the rest, and above chance among so many."""
-        own, weights, counts = self.logits[:, 0], np.sqrt(self.lines), self.counts
-        rest = np.repeat(self.total(own * weights), counts) - own * weights
-        rest /= np.repeat(self.total(weights), counts) - weights + _REST_PRIOR
-        leads = own - _CONTRAST * rest - np.interp(self.lines, *_SHORT_GROUP_PENALTY)
-        allowance = _ALLOWANCE * np.log(np.maximum(counts / _FEW_GROUPS, 1))
-        lead: Reals = np.maximum.reduceat(leads, self.starts) - allowance
+        own, weights, counts = scores.logits[:, 0], np.sqrt(scores.lines), scores.counts
+        rest = np.repeat(scores.total(own * weights), counts) - own * weights
+        rest /= np.repeat(scores.total(weights), counts) - weights + self.rest_prior
+        lines, penalties = self.short_group_penalty
+        leads = own - self.contrast * rest - np.interp(scores.lines, lines, penalties)
+        allowance = self.allowance * np.log(np.maximum(counts / self.few_groups, 1))
+        lead: Reals = np.maximum.reduceat(leads, scores.starts) - allowance
         return lead
 
-
-@dataclass(frozen=True, slots=True)
-class Pooling:
-    weights: Reals
-    """For the columns of `Scores.summary`."""
-    size_offsets: Reals
-    """At each of `SIZE_KNOTS`: they keep changes of any size within the false-alarm rate."""
-    lone: Reals
-    """The lead at which one group flags its change by default, and the logit that it then gives."""
-
     def together(self, scores: Scores) -> Reals:
-        offsets = np.interp(np.log(scores.total(scores.lines)), SIZE_KNOTS, self.size_offsets)
-        pooled: Reals = (scores.summary() * self.weights).sum(axis=1) - offsets
+        sizes = np.log(scores.total(scores.lines))
+        offsets = np.interp(sizes, np.log(self.size_knots), self.size_offsets)
+        pooled: Reals = (self.summary(scores) * self.weights).sum(axis=1) - offsets
         return pooled
 
     def alone(self, scores: Scores) -> Reals:
-        excess = scores.standing_out() - self.lone[0]
-        logits: Reals = self.lone[1] + np.minimum(excess, _LONE_FALL * excess)
+        excess = self.standing_out(scores) - self.lone[0]
+        logits: Reals = self.lone[1] + np.minimum(excess, self.lone_fall * excess)
         return logits
 
     def logits(self, scores: Scores) -> Reals:

@@ -2,19 +2,25 @@
 
 import random
 import statistics
-import tempfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TypeVar
 
-from codeaudit.core.changes import FileChange
+from codeaudit.core.changes import Change, FileChange
 from codeaudit.core.errors import CodeauditError
 from codeaudit.diffs.loading import Listing, Selection, load_changes, read_changes
+from codeaudit.git.clones import ensure_clone
 from codeaudit.git.entries import tree_entries
-from codeaudit.git.repository import Repository, run_git
+from codeaudit.git.mining import newest
+from codeaudit.git.repository import Repository
 from codeaudit.git.revisions import commit_spans
 from codeaudit.languages.registry import LANGUAGES, is_notebook, language_by_suffix
+from codeaudit.plumbing.sequences import chunks
 from codeaudit.training.table import Row
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
 
 _COMMITS_AT_ONCE = 40
 _TREE_FILES = 24
@@ -35,17 +41,11 @@ class Clones:
         except (KeyError, IndexError, ValueError) as error:
             raise CodeauditError("a pattern may hold only {owner} and {name}") from error
         clone = Path(path).absolute()
-        if not clone.exists():
-            clone.parent.mkdir(parents=True, exist_ok=True)
-            # A mirror has the pull-request refs, where most AI commits live. It gets its name only
-            # when whole, so an interrupted run starts it again.
-            with tempfile.TemporaryDirectory(dir=clone.parent) as scratch:
-                draft = Path(scratch, "clone")
-                try:
-                    run_git(Path.cwd(), "clone", "--quiet", "--mirror", "--", url, str(draft))
-                except CodeauditError as error:
-                    raise CodeauditError(f"{repo} is not at {clone}, and {error}") from error
-                draft.rename(clone)
+        try:
+            # A mirror has the pull-request refs, where most AI commits live.
+            ensure_clone(url, clone, mirror=True)
+        except CodeauditError as error:
+            raise CodeauditError(f"{repo} is not at {clone}, and {error}") from error
         return Repository(clone)
 
 
@@ -53,6 +53,15 @@ def family_of(path: str) -> str | None:
     """Notebooks are left out: people write them in another style than source files."""
     language = language_by_suffix(path)
     return LANGUAGES[language].family if language and not is_notebook(path) else None
+
+
+def readable(read: Callable[[Sequence[Item]], list[Result]], items: Sequence[Item]) -> list[Result]:
+    """What `read` gives for the items, less those for which the clone lacks an object."""
+    try:
+        return read(items)
+    except CodeauditError:
+        half = len(items) // 2
+        return readable(read, items[:half]) + readable(read, items[half:]) if half else []
 
 
 def labelled_changes(
@@ -63,22 +72,15 @@ def labelled_changes(
     rows = [row for row in rows if f"{row.commit}^{{tree}}" in present]
     families = {row.language for row in rows}
     selection = Selection(excluded=lambda path: family_of(path) not in families)
-    for start in range(0, len(rows), _COMMITS_AT_ONCE):
-        chunk = rows[start : start + _COMMITS_AT_ONCE]
-        for row, files in zip(chunk, _load(repository, chunk, selection), strict=True):
-            if its_files := [file for file in files if family_of(file.path) == row.language]:
-                yield row, its_files
 
+    def load(chunk: Sequence[Row]) -> list[tuple[Row, Change]]:
+        spans = commit_spans(repository, [row.commit for row in chunk])
+        return list(zip(chunk, load_changes(repository, spans, selection), strict=True))
 
-def _load(
-    repository: Repository, rows: Sequence[Row], selection: Selection
-) -> list[list[FileChange]]:
-    try:
-        spans = commit_spans(repository, [row.commit for row in rows])
-        return [change.files for change in load_changes(repository, spans, selection)]
-    except CodeauditError:
-        # One commit with a missing object must not cost the others.
-        return [_load(repository, [row], selection)[0] for row in rows] if len(rows) > 1 else [[]]
+    for chunk in chunks(rows, _COMMITS_AT_ONCE):
+        for row, change in readable(load, chunk):
+            if files := [file for file in change.files if family_of(file.path) == row.language]:
+                yield row, files
 
 
 def tree_sample(
@@ -89,8 +91,7 @@ def tree_sample(
     human = {row.commit: row for row in rows if (row.label, row.language) == ("human", language)}
     if not (present := repository.describe_objects(human)):
         return
-    listed = repository.run("rev-list", "--no-walk", "--stdin", stdin="\n".join(present).encode())
-    row = human[listed.split()[0].decode()]
+    row = human[newest(repository, present)]
     entries = [e for e in tree_entries(repository, row.commit) if family_of(e.path) == row.language]
     for entry in random.Random(seed).sample(entries, min(len(entries), _TREE_FILES)):
         try:

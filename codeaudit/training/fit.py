@@ -15,7 +15,7 @@ from codeaudit.core.errors import CodeauditError
 from codeaudit.detection.features.extract import FEATURES_VERSION
 from codeaudit.detection.features.layout import Floats
 from codeaudit.detection.header import MODEL_FORMAT, Header
-from codeaudit.detection.lexicon import LOGITS, Lexicon, Reals
+from codeaudit.detection.lexicon import FAMILIES, Lexicon, Reals
 from codeaudit.detection.model import Model, group_logits, save_model
 from codeaudit.detection.trees import Trees
 from codeaudit.plumbing.files import replacing
@@ -61,9 +61,9 @@ def train(
     columns = np.concatenate(stacked)[np.argsort(np.concatenate(members))]
     boosting = (_trees(data, columns, fold, seed, jobs) for fold in folds)
     *fold_trees, trees = progress(boosting, len(folds), "Fitting trees")
-    logits = np.zeros((len(columns), LOGITS))
+    logits = np.zeros((len(columns), 2 + FAMILIES))
     for its_trees, groups in zip(fold_trees, members, strict=True):
-        logits[groups] = group_logits(its_trees, columns[groups])
+        logits[groups] = group_logits(its_trees, columns[groups], FAMILIES)
 
     changes = make_changes(data, logits, seed)
     pooling = fit_pooling(data, changes)
@@ -91,7 +91,7 @@ def _lexicon(data: Dataset, stem: Path, seed: int, held_out: int | None) -> Lexi
         with replacing(path) as stream:
             np.savez(stream, **asdict(lexicon))
     with np.load(path) as arrays:
-        return Lexicon(**arrays)
+        return Lexicon(**{name: array[()] for name, array in arrays.items()})
 
 
 def _trees(data: Dataset, columns: Floats, held_out: int | None, seed: int, jobs: int) -> Trees:

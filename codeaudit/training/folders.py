@@ -10,7 +10,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from codeaudit.core.errors import CodeauditError
-from codeaudit.git.repository import Repository, run_git
+from codeaudit.git.mining import import_files
+from codeaudit.git.repository import Repository
+from codeaudit.plumbing.sequences import group_by
 from codeaudit.training.clones import Clones, family_of
 from codeaudit.training.table import Row
 
@@ -58,25 +60,9 @@ def read_folder(folder: Path, positive: Sequence[str], by_owner: bool) -> list[L
 
 def commit_files(files: Sequence[LabelledFile], scratch: Path) -> Iterator[Row]:
     """One repository for each owner, and for each file a commit without a parent."""
-    by_owner: dict[str, list[LabelledFile]] = {}
-    for file in files:
-        by_owner.setdefault(file.owner, []).append(file)
-    for owner, its_files in by_owner.items():
+    for owner, its_files in group_by(files, lambda file: file.owner).items():
         repo = f"{_PREFIX}{hashlib.sha256(ascii(owner).encode()).hexdigest()[:12]}/files"
-        run_git(scratch, "init", "--quiet", "--bare", "--template=", repo)
-        stream = b"".join(_commit(mark, file.path) for mark, file in enumerate(its_files, 1))
-        commits = run_git(scratch / repo, "fast-import", "--quiet", stdin=stream).decode().split()
+        commits = import_files(scratch / repo, [file.path for file in its_files])
         for file, commit in zip(its_files, commits, strict=True):
             label = "ai" if file.is_positive else "human"
             yield Row(repo, commit, str(family_of(file.path.name)), label)
-
-
-def _commit(mark: int, path: Path) -> bytes:
-    """For git fast-import, which answers with the commit's id."""
-    content = path.read_bytes()
-    header = (
-        f"reset refs/heads/files\ncommit refs/heads/files\nmark :{mark}\n"
-        f"committer codeaudit <> {mark} +0000\ndata 0\n"
-        f"M 644 inline file{path.suffix}\ndata {len(content)}\n"
-    )
-    return header.encode() + content + f"\n\nget-mark :{mark}\n".encode()

@@ -8,6 +8,7 @@ from functools import partial
 from pathlib import Path
 
 from codeaudit.core.errors import CodeauditError
+from codeaudit.git.mining import ref_targets
 from codeaudit.plumbing.progress import Progress
 from codeaudit.plumbing.text import decode
 from codeaudit.plumbing.workers import run_jobs
@@ -96,7 +97,7 @@ def gather_rows(
 def _labelled(project: Project, clones: Clones, work: Path, seed: int) -> list[Row]:
     """Kept on disk until the repository's refs move."""
     repository = clones.open(project.repo)
-    state = repr((project, seed, repository.run("for-each-ref", "--format=%(objectname)")))
+    state = repr((project, seed, ref_targets(repository)))
     path = work / f"labels-{hashlib.sha256(state.encode()).hexdigest()[:16]}.tsv"
     if not path.exists():
         write_table(path, label_history(repository, project, seed))

@@ -7,10 +7,12 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from codeaudit.core.changes import to_lines
-from codeaudit.git.repository import GitError, Repository, to_text
+from codeaudit.git.mining import added_lines, read_log
+from codeaudit.git.repository import Repository
+from codeaudit.plumbing.sequences import chunks
 from codeaudit.plumbing.text import split_lines
 from codeaudit.provenance.commits import read_statements
-from codeaudit.training.clones import family_of, labelled_changes
+from codeaudit.training.clones import family_of, labelled_changes, readable
 from codeaudit.training.rewrites import Files
 from codeaudit.training.table import Row
 
@@ -22,8 +24,8 @@ _MAX_REPEATED = 0.6
 _CAPS = {"ai": 150, "human": 70, "modern": 250}
 _TRIES = 8
 _CHUNK = 60
-_HUMAN_DATES = ("2018-01-01", "2022-06-01")
-_MODERN_DATES = ("2024-01-01", "2026-01-01")
+_HUMAN_DATES = ("2018-01", "2022-06")
+_MODERN_DATES = ("2024-01", "2026-01")
 _SQUASHED = re.compile(r"^\* \S.*\n\n(?s:.*)^\* \S.*\n\n|^Squashed commit of", re.MULTILINE)
 
 
@@ -45,12 +47,10 @@ def label_history(
     for label, agents in candidates.items():
         commits = draw.sample(sorted(agents), min(len(agents), _CAPS[label] * _TRIES))
         kept: list[Row] = []
-        for start in range(0, len(commits), _CHUNK):
+        for chunk in chunks(commits, _CHUNK):
             sizes = {
                 Row(project.repo, commit, language, label, agents[commit]): added
-                for commit, language, added in _added_lines(
-                    repository, commits[start : start + _CHUNK]
-                )
+                for commit, language, added in _main_languages(repository, chunk)
                 if lines.start <= added <= 2 * lines.stop
             }
             for row, files in labelled_changes(repository, list(sizes)):
@@ -62,53 +62,33 @@ def label_history(
     return rows
 
 
-def _log(repository: Repository, *options: str) -> Iterator[list[str]]:
-    """Id, commit date, author and message of each commit that is no merge."""
-    shape = "--format=%x00%H%x00%cs%x00%an <%ae>%x00%B"
-    fields = iter(repository.text("rev-list", "--no-merges", shape, *options).split("\0")[1:])
-    return map(list, zip(fields, fields, fields, fields, strict=False))
-
-
 def _declared(repository: Repository) -> dict[str, str]:
     """From every ref. A squash of several commits may be mostly a person's work."""
-    log = _log(repository, "--all", f"--since={_HUMAN_DATES[1]}")
-    commits = [commit for commit, _, _, message in log if not _SQUASHED.search(message)]
+    log = read_log(repository, "--all", f"--since={_HUMAN_DATES[1]}-01")
+    commits = [commit.id for commit in log if not _SQUASHED.search(commit.message)]
     statements = read_statements(repository, commits).items()
     return {commit: said.declarations[0].agent for commit, said in statements if said.declarations}
 
 
 def _undeclared(repository: Repository, since: str, before: str) -> dict[str, str]:
     """From the default branch, by people, with not even a weak signal."""
-    log = _log(repository, "HEAD", "--")
-    commits = [
-        commit
-        for commit, date, author, _ in log
-        if since <= date < before and "[bot]" not in author
-    ]
+    log = read_log(repository, "HEAD")
+    commits = [c.id for c in log if since <= c.month < before and "[bot]" not in c.author]
     statements = read_statements(repository, commits).items()
     return {
         commit: "-" for commit, said in statements if not (said.declarations or said.weak_signals)
     }
 
 
-def _added_lines(repository: Repository, commits: Sequence[str]) -> Iterator[tuple[str, str, int]]:
+def _main_languages(
+    repository: Repository, commits: Sequence[str]
+) -> Iterator[tuple[str, str, int]]:
     """Each commit's main language, and the lines that git counts as added in it."""
-    arguments = ("diff-tree", "--stdin", "-r", "--numstat", "-z", "--no-renames", "--no-textconv")
-    try:
-        output = repository.run(*arguments, stdin="".join(f"{c}\n" for c in commits).encode())
-    except GitError:
-        # One commit with a missing object must not cost the others.
-        for commit in commits if len(commits) > 1 else ():
-            yield from _added_lines(repository, [commit])
-        return
-    added: dict[str, Counter[str]] = {}
-    for record in to_text(output).split("\0")[:-1]:
-        count, _, rest = record.partition("\t")
-        if not rest:
-            counts = added[record] = Counter()
-        elif count.isdigit() and (family := family_of(rest.partition("\t")[2])):
-            counts[family] += int(count)
-    for commit, counts in added.items():
+    for commit, added in readable(lambda its: added_lines(repository, its), commits):
+        counts: Counter[str] = Counter()
+        for path, count in added.items():
+            if family := family_of(path):
+                counts[family] += count
         for language, total in counts.most_common(1):
             yield commit, language, total
 

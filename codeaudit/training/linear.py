@@ -17,6 +17,7 @@ from codeaudit.training.dataset import Dataset, Mask
 from codeaudit.training.weights import weighted_groups
 
 _PRIOR = 2e-5
+_LENGTH_FLOOR = 10.0
 _COMMENT_FAMILIES = (Family.COMMENTS, Family.COMMENT_FORM)
 _PENALTY = 1.5e-6
 _ITERATIONS = 50
@@ -54,14 +55,17 @@ def fit_lexicon(data: Dataset, held_out: int | None, seed: int) -> Lexicon:
     alone = np.sum([regress([family]) for family in Family], axis=0)
     step = np.abs([joint, bare, alone]).max() / np.iinfo(np.int16).max
     joint_steps, bare_steps, alone_steps = np.round([joint, bare, alone] / step).astype(np.int16)
-    return Lexicon(data.keys, odds, joint_steps, bare_steps, alone_steps, np.array(step))
+    steps = (joint_steps, bare_steps, alone_steps, np.array(step))
+    return Lexicon(data.keys, odds, *steps, FAMILIES, length_floor=_LENGTH_FLOOR)
 
 
 def _vectors(data: Dataset, odds: NDArray[np.uint8], groups: Ints, edges: Ints) -> list[csr_matrix]:
     """One matrix a family: its weights then fit in the processor's cache."""
     matches, present = data.matches(groups), data.present[groups]
     its_odds = odds[matches.entries]
-    values = (SCALES[its_odds] / lengths(its_odds, matches)[matches.cells]).astype(np.float32)
+    values = (SCALES[its_odds] / lengths(its_odds, matches, _LENGTH_FLOOR)[matches.cells]).astype(
+        np.float32
+    )
     vectors = csr_matrix((values, present.indices, present.indptr), present.shape)
     vectors.eliminate_zeros()
     return [vectors[:, start:stop] for start, stop in pairwise(edges)]

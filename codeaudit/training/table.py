@@ -9,6 +9,7 @@ from pathlib import Path
 from codeaudit.core.errors import CodeauditError
 from codeaudit.languages.registry import FAMILIES
 from codeaudit.plumbing.files import replacing
+from codeaudit.plumbing.sequences import group_by
 from codeaudit.plumbing.text import decode, split_lines
 
 LABELS = ("ai", "human", "modern")
@@ -81,7 +82,4 @@ def write_table(path: Path, rows: Iterable[Row]) -> None:
 
 
 def by_repository(rows: Iterable[Row]) -> dict[str, list[Row]]:
-    grouped: dict[str, list[Row]] = {}
-    for row in rows:
-        grouped.setdefault(row.repo, []).append(row)
-    return grouped
+    return group_by(rows, lambda row: row.repo)

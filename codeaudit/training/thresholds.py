@@ -6,10 +6,10 @@ import numpy as np
 from sklearn.linear_model import LogisticRegression
 
 from codeaudit.detection.calibration import OFFSET_SHARE
-from codeaudit.detection.flags import flag_groups
+from codeaudit.detection.flags import flag_tree
 from codeaudit.detection.header import FALSE_ALARM_RATES, Thresholds
 from codeaudit.detection.lexicon import Reals
-from codeaudit.detection.pooling import SIZE_KNOTS, Pooling, Scores
+from codeaudit.detection.pooling import Pooling, Scores
 from codeaudit.training.changes import Changes
 from codeaudit.training.corpus import Kind
 from codeaudit.training.dataset import Dataset, Mask
@@ -26,6 +26,8 @@ _ENOUGH_CHANGES = 100
 _ENOUGH_HISTORY = 40
 _ENOUGH_LINES = 1_000
 _FILE_LINES = 60
+_SHAPE = Pooling(np.zeros(0), np.zeros(0), np.zeros(2))
+_KNOTS = np.log(_SHAPE.size_knots)
 
 
 def cut(values: Reals, rate: float, weights: Reals | None = None) -> float:
@@ -37,15 +39,15 @@ def fit_pooling(data: Dataset, changes: Changes) -> Pooling:
     used = changes.kinds != Kind.TREE_FILE
     weights = sample_weights(data, data.kinds != Kind.TREE_FILE)[changes.samples]
     regression = LogisticRegression(C=0.1, fit_intercept=False, solver="newton-cholesky")
-    summary, is_ai = changes.scores.summary(), changes.labels == "ai"
+    summary, is_ai = _SHAPE.summary(changes.scores), changes.labels == "ai"
     regression.fit(summary[used], is_ai[used], weights[used] / weights[used].mean())
     pooled = summary @ regression.coef_[0]
 
     as_written = np.isin(changes.kinds, (Kind.COMMIT, Kind.SHORT))
     old, recent = (as_written & (changes.labels == label) for label in ("human", "modern"))
     offsets = np.maximum(*(_size_offsets(pooled, changes, its) for its in (old, recent)))
-    pooling = Pooling(regression.coef_[0], offsets, np.zeros(2))
-    leads, populations = changes.scores.standing_out(), _human_populations(changes)
+    pooling = replace(_SHAPE, weights=regression.coef_[0], size_offsets=offsets)
+    leads, populations = pooling.standing_out(changes.scores), _human_populations(changes)
     lead = _bar(leads, populations, _LONE_RATE)
     # The lone groups use up part of the rate, which moves the bar that they are tied to.
     logits = pooling.together(changes.scores)
@@ -55,9 +57,9 @@ def fit_pooling(data: Dataset, changes: Changes) -> Pooling:
 
 def _size_offsets(pooled: Reals, changes: Changes, chosen: Mask) -> Reals:
     """How much higher than the commits among them the chosen changes reach, near each size."""
-    offsets, commits = np.zeros(len(SIZE_KNOTS)), chosen & changes.is_commit
-    for index, knot in enumerate(np.eye(len(SIZE_KNOTS))):
-        nearness = np.interp(np.log(changes.lines[chosen]), SIZE_KNOTS, knot)
+    offsets, commits = np.zeros(len(_KNOTS)), chosen & changes.is_commit
+    for index, knot in enumerate(np.eye(len(_KNOTS))):
+        nearness = np.interp(np.log(changes.lines[chosen]), _KNOTS, knot)
         if nearness.sum() >= _ENOUGH_CHANGES:
             offsets[index] = cut(pooled[chosen], 0.01, nearness) - cut(pooled[commits], 0.01)
     # A difference in style adds up with size, so a dip between two knots is noise.
@@ -116,7 +118,11 @@ def set_thresholds(
     logits = pooling.logits(changes.scores)
     centred, has_history, typical = _calibrated(data, changes, logits)
     groups = Scores(group_logits, data.lines, data.files, np.zeros(1, np.intp))
-    smoothed, kinds, is_ai = groups.smoothed(), data.kinds[data.samples], data.is_ai[data.samples]
+    smoothed, kinds, is_ai = (
+        pooling.smoothed(groups),
+        data.kinds[data.samples],
+        data.is_ai[data.samples],
+    )
     in_human_commit = ~is_ai & (kinds == Kind.COMMIT)
     in_tree = kinds == Kind.TREE_FILE if (kinds == Kind.TREE_FILE).any() else in_human_commit
     # Scattered edits are no guide to a tree, so its recall comes from files that gained much.
@@ -129,7 +135,7 @@ def set_thresholds(
         change, false_alarms, recall = _operating_point(logits, changes, rate)
         calibrated = _operating_point(centred, changes, rate, has_history)
         tree = cut(smoothed[in_tree], rate * _TREE_MARGIN, data.lines[in_tree])
-        flags = flag_groups(groups, tree)
+        flags = flag_tree(groups, pooling, tree)
         tree_alarms, tree_alarms_spread = _line_rate(data, flags, in_tree)
         tree_recall, tree_recall_spread = _line_rate(data, flags, in_ai_commit)
         found.append(
