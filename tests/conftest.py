@@ -21,7 +21,7 @@ def isolated_environment(tmp_path_factory, monkeypatch):
     config.write_text("[user]\nname = Test\nemail = test@example.com\n")
     for name in list(os.environ):
         if name.startswith(
-            ("GIT_", "GITHUB_", "CODEAUDIT_", "PRE_COMMIT", "GL_", "INPUT_")
+            ("GIT_", "GITHUB_", "CODEAUDIT_", "PRE_COMMIT", "GL_", "INPUT_", "CI")
         ) or name.endswith("_COLOR"):
             monkeypatch.delenv(name)
     # Otherwise each of the many commands that the tests start compiles all its imports anew.

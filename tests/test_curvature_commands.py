@@ -131,3 +131,11 @@ def test_only_the_measured_settings_have_percentiles(mode):
     assert [percentile(value, settings) for value in table["values"]] == table["percentiles"]
     assert percentile(1e9, settings) == table["percentiles"][-1] < 100
     assert percentile(0, CurvatureSettings.of(mode, gamma=0.3)) is None
+
+
+def test_an_audit_measures_the_code_of_a_notebook(repo):
+    cell = {"cell_type": "code", "source": AI_PYTHON.splitlines(True)}
+    repo.commit({"a.ipynb": json.dumps({"cells": [cell]}, indent=1)})
+    (tree,) = repo.changes("audit", *FAST)
+    assert measured(tree) == measured(repo.scan("HEAD", *FAST))
+    assert all(group["curvature"] for group in tree["groups"][:1])

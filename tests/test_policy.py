@@ -57,6 +57,10 @@ def test_settings_read_the_same_however_they_were_saved():
         ('[[signatures]]\nagent = "x"\nfooters = [""]', "letters"),
         ('model = "../m.npz"', "inside the repository"),
         ("fail-on =", ".codeaudit.toml: "),
+        ('exclude = ["[z-a]"]', "no valid pattern"),
+        ("exclude = [1]", "must be a string"),
+        ('fail-on = "all"', '"undeclared", "any", not .all.'),
+        ("jobs = 2", "unknown key 'jobs'"),
     ],
 )
 def test_bad_settings_name_their_fault(text, words):

@@ -6,7 +6,8 @@ from functools import partial
 from msgspec import Struct
 from msgspec.structs import replace
 
-from codeaudit.audit.baseline import Baseline, accept, capture
+from codeaudit.audit.baseline import accept
+from codeaudit.audit.baseline_files import Baseline, capture
 from codeaudit.audit.declared import find_declared
 from codeaudit.audit.estimate import estimate_share
 from codeaudit.audit.owners import OWNERS_FILES, CodeOwners
@@ -14,7 +15,7 @@ from codeaudit.audit.records import Record, read_records
 from codeaudit.audit.review import review_queue
 from codeaudit.audit.targets import Target
 from codeaudit.audit.trees import Tree, open_tree
-from codeaudit.config.schema import FailOn, Request
+from codeaudit.config.schema import Config, FailOn, Request
 from codeaudit.config.setup import Setup, checkout, own_setup
 from codeaudit.core.changes import MIN_CHANGE_LINES, Skipped, to_lines
 from codeaudit.core.errors import CodeauditError
@@ -62,7 +63,7 @@ def audit_tree(job: Job, progress: Progress = silent) -> tuple[Report, Baseline 
             else None,
             declarations=[*job.request.declared, *declarations],
             skipped=[Skipped(record.path, record.skipped) for record in records if record.skipped],
-            notices=[*notices, *_caveats(job, tree, unread)],
+            notices=[*notices, *_caveats(job, tree, setup, unread)],
         )
         wholly = bool(job.request.declared)
         files = [
@@ -99,12 +100,16 @@ def _setup(tree: Tree, job: Job) -> Setup:
     return own_setup(source, request)
 
 
-def _caveats(job: Job, tree: Tree, unread_commits: int) -> Iterator[str]:
-    repository = tree.repository
+def _caveats(job: Job, tree: Tree, setup: Setup, unread_commits: int) -> Iterator[str]:
+    repository, name = tree.repository, job.target.name
+    asked, used = job.request.merged_with(Config()), setup.settings
+    if used.model != asked.model:
+        yield f"The settings of {name} choose another model, with error rates of its own."
+    if used.false_alarm_rate != asked.false_alarm_rate:
+        yield f"The settings of {name} choose a false-alarm rate of {used.false_alarm_rate:.1%}."
     if repository and tree.commit and repository.has_work_tree and not job.revision:
         span = Span((tree.commit,), Uncommitted.WORK_TREE, "")
         if list_entries(repository, [span], [f":(literal){tree.prefix or '.'}"])[0][0]:
-            name = job.target.name
             yield f"The uncommitted work in {name} is not audited: `codeaudit scan` covers it."
     if unread_commits:
         yield f"Commits left out of the trend, as they could not be read: {unread_commits:,}."

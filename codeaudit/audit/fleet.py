@@ -6,7 +6,7 @@ from pathlib import Path
 from msgspec import Struct
 from msgspec.structs import replace
 
-from codeaudit.audit.baseline import Baseline, read_baselines, save_baselines
+from codeaudit.audit.baseline_files import Baseline, read_baselines, save_baselines
 from codeaudit.audit.examination import Job, audit_tree
 from codeaudit.audit.targets import Target, parse_targets
 from codeaudit.config.schema import Config, Request
@@ -14,7 +14,6 @@ from codeaudit.core.errors import describe_failure
 from codeaudit.core.results import ChangeResult, Report, Scope
 from codeaudit.detection.header import ModelFile
 from codeaudit.engine.curvature import add_curvature
-from codeaudit.plumbing.phrases import false_alarms
 from codeaudit.plumbing.progress import Progress, silent
 from codeaudit.plumbing.workers import WorkerDiedError, run_apart
 
@@ -48,8 +47,10 @@ def run_audit(
         running = _spread(jobs, request.settings.jobs, options.scheduler)
         outcomes = list(progress(running, len(jobs), "Auditing repositories"))
     audited = [outcome for outcome in outcomes if isinstance(outcome, tuple)]
+    reports = [own for own, _ in audited] or [Report(Scope.TREES, header.id, rates, [])]
+    # Each tree's settings may choose a model and a rate, and the highest rate is quoted.
     report = replace(
-        _most_cautious([own for own, _ in audited] or [Report(Scope.TREES, header.id, rates, [])]),
+        max(reports, key=lambda own: own.rates.false_alarms),
         changes=[own[0].changes[0] if isinstance(own, tuple) else own for own in outcomes],
         fail_on=request.fail_on or "nothing",
     )
@@ -59,18 +60,6 @@ def run_audit(
         baselines = {own.changes[0].repository: baseline for own, baseline in audited if baseline}
         save_baselines(baselines, options.save_baseline)
     return add_curvature(report, request.settings, progress)
-
-
-def _most_cautious(reports: list[Report]) -> Report:
-    """Each tree's settings may choose a model and a rate, and the highest rate is quoted."""
-    chosen = max(reports, key=lambda report: report.rates.false_alarms)
-    notices = (
-        f"The settings of {own.changes[0].repository} choose the model {own.model} at another "
-        f"rate: {false_alarms(own.rates)}."
-        for own in reports
-        if (own.model, own.rates) != (chosen.model, chosen.rates)
-    )
-    return chosen.with_notices(*notices)
 
 
 def _plan(targets: list[Target], request: Request, options: AuditOptions) -> list[Job]:

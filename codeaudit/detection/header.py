@@ -72,8 +72,8 @@ class Header:
 
 
 def bundled_model() -> Path:
-    if stand_in := os.environ.get("CODEAUDIT_MODEL"):
-        return Path(stand_in)
+    if stand_in := os.environ.get(_MODEL_VARIABLE):
+        return Path(stand_in).absolute()
     return Path(str(importlib.import_module("codeaudit.models").__file__)).with_name("default.npz")
 
 
@@ -106,7 +106,7 @@ class ModelFile(Struct, frozen=True):
     @classmethod
     def at(cls, path: Path | None = None) -> "ModelFile":
         if path or os.environ.get(_MODEL_VARIABLE):
-            path = path or Path(os.environ[_MODEL_VARIABLE]).absolute()
+            path = path or bundled_model()
             return cls.of(str(path), path.read_bytes)
         with open_model(path := bundled_model()) as archive:
             header = _read_header(archive, path)
