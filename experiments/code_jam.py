@@ -18,11 +18,9 @@ from codeaudit.plumbing.progress import silent
 from codeaudit.training.fit import train
 from codeaudit.training.folders import ClonesAndFolders, LabelledFile, commit_files
 from codeaudit.training.published.detector import Detector
-from codeaudit.training.published.examples import Example
-from codeaudit.training.published.groups import extract
-from codeaudit.training.published.metrics import recall_at
+from codeaudit.training.published.groups import Example, extract, group_file
 from codeaudit.training.published.recipe import Recipe
-from codeaudit.training.published.windows import group_file
+from codeaudit.training.published.runs import recall_at
 from experiments import java_sets
 from experiments.nested_bigrams import SEED, with_bins
 from experiments.published import BINS

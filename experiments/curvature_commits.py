@@ -14,7 +14,7 @@ from codeaudit.detection.detector import Detector
 from codeaudit.detection.header import ModelFile
 from codeaudit.detection.lexicon import Reals
 from codeaudit.training.dataset import Mask
-from codeaudit.training.published.metrics import recall_at
+from codeaudit.training.published.runs import recall_at
 from experiments.commit_groups import TEST, TRAINING, Sample, commit_parser, sample_groups
 from experiments.tables import SEPARATION, Figure, separation, show, with_interval
 from experiments.token_scores import FAST, PERTURB, measured

@@ -4,7 +4,7 @@ import json
 
 import numpy as np
 
-from codeaudit.detection.curvature.percentiles import TABLE
+from codeaudit.detection.curvature.settings import TABLE
 from experiments.commit_groups import TRAINING, commit_parser, sample_groups
 from experiments.tables import show
 from experiments.token_scores import FAST, PERTURB, measured

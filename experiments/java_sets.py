@@ -8,7 +8,7 @@ from pathlib import Path
 from codeaudit.core.changes import FileChange
 from codeaudit.plumbing.text import decode
 from codeaudit.training.folders import LabelledFile
-from codeaudit.training.published.examples import Example
+from codeaudit.training.published.groups import Example
 
 _POSITIVE_AUTHORS = 15
 

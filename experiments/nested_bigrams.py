@@ -16,11 +16,9 @@ from codeaudit.languages.parsing import Ints
 from codeaudit.training.published.classifiers import fit_classifier, predict
 from codeaudit.training.published.columns import Columns
 from codeaudit.training.published.detector import Detector
-from codeaudit.training.published.examples import Example
-from codeaudit.training.published.groups import Groups, extract
-from codeaudit.training.published.metrics import metrics
+from codeaudit.training.published.groups import Example, Groups, extract
 from codeaudit.training.published.recipe import CLASSIFIERS, METHODS, Recipe
-from codeaudit.training.published.validation import FOLDS, owner_folds
+from codeaudit.training.published.runs import FOLDS, metrics, owner_folds
 from experiments import java_sets
 from experiments.published import BINS, TABLES
 from experiments.tables import show, with_interval

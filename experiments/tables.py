@@ -10,7 +10,7 @@ from sklearn.metrics import roc_auc_score
 from codeaudit.detection.lexicon import Reals
 from codeaudit.training.dataset import Mask
 from codeaudit.training.figures import markdown_table
-from codeaudit.training.published.metrics import recall_at
+from codeaudit.training.published.runs import recall_at
 
 Figure = Callable[[Mask, Reals], float]
 

@@ -7,10 +7,15 @@ import numpy as np
 from msgspec.structs import replace
 
 from codeaudit.core.findings import Passage
-from codeaudit.detection.curvature.fast import discrepancy, token_terms
 from codeaudit.detection.curvature.language_model import load_language_model, tail_length
-from codeaudit.detection.curvature.measure import measure, variants
-from codeaudit.detection.curvature.perturb import perturbation_gap, tail_log_probs
+from codeaudit.detection.curvature.measure import (
+    discrepancy,
+    measure,
+    perturbation_gap,
+    tail_log_probs,
+    token_terms,
+    variants,
+)
 from codeaudit.detection.curvature.settings import CurvatureSettings
 from codeaudit.plumbing.cache import Cache, cache_key
 

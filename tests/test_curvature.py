@@ -14,16 +14,20 @@ import transformers
 
 from codeaudit.core.errors import CodeauditError
 from codeaudit.core.findings import Passage
-from codeaudit.detection.curvature.formats import END_MARKERS, FORMATS
-from codeaudit.detection.curvature.infilling import TEMPERATURE, Infiller, mask_lines
+from codeaudit.detection.curvature.infilling import (
+    END_MARKERS,
+    FORMATS,
+    TEMPERATURE,
+    Infiller,
+    mask_lines,
+)
 from codeaudit.detection.curvature.language_model import (
     CODE_TOKENS,
     CONTEXT_TOKENS,
     load_language_model,
 )
-from codeaudit.detection.curvature.measure import measure, variants
+from codeaudit.detection.curvature.measure import measure, tail_log_probs, variants
 from codeaudit.detection.curvature.passages import passage_of
-from codeaudit.detection.curvature.perturb import tail_log_probs
 from codeaudit.detection.curvature.settings import DEFAULT_MODEL, CurvatureSettings
 from codeaudit.languages.notebooks import FILLER
 from tests.support import HUMAN_PYTHON

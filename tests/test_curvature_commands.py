@@ -9,8 +9,7 @@ import pytest
 import yaml
 
 from codeaudit import api
-from codeaudit.detection.curvature.percentiles import TABLE, percentile
-from codeaudit.detection.curvature.settings import CurvatureSettings
+from codeaudit.detection.curvature.settings import TABLE, CurvatureSettings, percentile
 from tests.runner import Api
 from tests.support import AI_PYTHON, BIN, HUMAN_PYTHON, PROJECT, assert_one_line_error, run
 

@@ -13,15 +13,12 @@ from sklearn.ensemble import RandomForestClassifier
 from sklearn.metrics import roc_auc_score
 
 from codeaudit.core.changes import FileChange
+from codeaudit.training.published.classifiers import export_forest, predict_forest
 from codeaudit.training.published.columns import Dictionary, Scaler
 from codeaudit.training.published.detector import Detector
-from codeaudit.training.published.examples import Example
-from codeaudit.training.published.forest import export_forest, predict_forest
-from codeaudit.training.published.groups import extract
-from codeaudit.training.published.metrics import metrics
+from codeaudit.training.published.groups import Example, extract, group_file
 from codeaudit.training.published.recipe import CLASSIFIERS, Recipe
-from codeaudit.training.published.validation import cross_validate, owner_folds
-from codeaudit.training.published.windows import group_file
+from codeaudit.training.published.runs import cross_validate, metrics, owner_folds
 from experiments.nested_bigrams import leaking, with_bins, with_random_labels
 from tests.support import assert_one_line_error, codeaudit, stdlib
 

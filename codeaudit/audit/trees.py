@@ -1,25 +1,92 @@
-"""A tree to audit: a commit of a repository, or a plain directory."""
+"""A tree to audit: a commit of a repository, of a URL's cached clone, or a plain directory."""
 
+import hashlib
+import os
+import tempfile
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from msgspec import Struct
 from msgspec.structs import replace
 
-from codeaudit.audit.clones import cloned
-from codeaudit.audit.folders import walk_folder
 from codeaudit.audit.targets import Target
 from codeaudit.core.errors import CodeauditError
 from codeaudit.diffs.attributes import MAX_ATTRIBUTES_BYTES, attribute_files
 from codeaudit.diffs.sources import code_in, read_texts
+from codeaudit.git.clones import ensure_clone, update_clone
 from codeaudit.git.entries import Version, tree_entries
-from codeaudit.git.repository import GitError, Repository
+from codeaudit.git.repository import GitError, Repository, to_bytes, to_text, with_config
 from codeaudit.git.revisions import find_commit, resolve
 from codeaudit.git.snapshot import Snapshot
+from codeaudit.plumbing.cache import cache_directory
+from codeaudit.plumbing.patterns import is_valid
 from codeaudit.plumbing.sequences import chunks
+from codeaudit.plumbing.text import decode, split_lines
 
+if TYPE_CHECKING:
+    from pathspec import GitIgnoreSpec
+
+Ignores = tuple[tuple[str, "GitIgnoreSpec"], ...]
+"""Each .gitignore above a file with its folder, the nearest first."""
+
+_MAX_IGNORE_BYTES = 1_000_000
 _FILES_A_READ = 50
+
+
+@contextmanager
+def cloned(target: Target, keep: bool) -> Iterator[Path]:
+    # Git is given the harmless form of the URL, which is all that it writes into the clone.
+    rewrite = (f"url.{target.url}.insteadOf", target.location)
+    env = with_config([rewrite] if target.url != target.location else [])
+    store = _store() if keep else None
+    with tempfile.TemporaryDirectory(prefix="codeaudit-") as scratch:
+        clone = Path(store or scratch, hashlib.sha256(to_bytes(target.location)).hexdigest()[:24])
+        ensure_clone(target.location, clone, env=env)
+        update_clone(target.location, clone, env)
+        yield clone
+
+
+def _store() -> Path | None:
+    if not (cache := cache_directory()):
+        return None
+    store = cache / "clones"
+    with suppress(OSError):
+        store.mkdir(mode=0o700, parents=True, exist_ok=True)
+    return store if os.access(store, os.W_OK) else None
+
+
+def walk_folder(root: Path) -> Iterator[Version]:
+    pending: list[tuple[Path, str, Ignores]] = [(root, "", ())]
+    while pending:
+        folder, prefix, ignores = pending.pop()
+        children = {child.name: child for child in os.scandir(folder)}
+        if (rules := children.get(".gitignore")) and rules.is_file(follow_symlinks=False):
+            ignores = ((prefix, _read_ignores(folder)), *ignores)
+        for name, child in children.items():
+            is_folder = child.is_dir(follow_symlinks=False)
+            path = prefix + to_text(os.fsencode(name)) + "/" * is_folder
+            if name == ".git" or _is_ignored(path, ignores):
+                continue
+            if is_folder:
+                pending.append((folder / name, path, ignores))
+            else:
+                yield Version(path, child.stat(follow_symlinks=False).st_mode, folder / name)
+
+
+def _is_ignored(path: str, ignores: Ignores) -> bool:
+    for prefix, spec in ignores:
+        if (ignored := spec.check_file(path[len(prefix) :]).include) is not None:
+            return ignored
+    return False
+
+
+def _read_ignores(folder: Path) -> "GitIgnoreSpec":
+    from pathspec import GitIgnoreSpec
+
+    found = Snapshot(folder).read(".gitignore", max_size=_MAX_IGNORE_BYTES)
+    return GitIgnoreSpec.from_lines(filter(is_valid, split_lines(decode(found[".gitignore"]))))
 
 
 class Tree(Struct, frozen=True):

@@ -29,8 +29,8 @@ class _FromInputs(click.Command):
 def action(request: Request) -> None:
     """Scan the event of a GitHub Actions run, and publish the result."""
     from codeaudit.integrations.action import publish
+    from codeaudit.integrations.action.events import scan_event
     from codeaudit.integrations.action.inputs import Run
-    from codeaudit.integrations.action.scan import scan_event
     from codeaudit.report.formats.github import annotation
 
     run = Run.from_environment(os.environ)

@@ -9,8 +9,12 @@ import click
 from msgspec.structs import replace
 
 from codeaudit.config.schema import Settings
-from codeaudit.detection.curvature.locations import is_path
-from codeaudit.detection.curvature.settings import DEFAULT_GAMMAS, DEFAULT_MODEL, CurvatureSettings
+from codeaudit.detection.curvature.settings import (
+    DEFAULT_GAMMAS,
+    DEFAULT_MODEL,
+    CurvatureSettings,
+    is_path,
+)
 
 if TYPE_CHECKING:
     from codeaudit.cli.options import Command

@@ -11,9 +11,8 @@ from codeaudit.config.schema import Settings
 from codeaudit.core.errors import needs_extra
 from codeaudit.core.findings import Curvature, Group, Passage
 from codeaudit.core.results import Report
-from codeaudit.detection.curvature.locations import model_folder, model_identity
 from codeaudit.detection.curvature.passages import passage_of
-from codeaudit.detection.curvature.settings import CurvatureSettings
+from codeaudit.detection.curvature.settings import CurvatureSettings, model_folder, model_identity
 from codeaudit.plumbing.progress import Progress, silent
 from codeaudit.plumbing.text import split_lines
 
@@ -46,7 +45,7 @@ def add_curvature(report: Report, settings: Settings, progress: Progress = silen
     """This is the last step of a run, so that the model is loaded once, and after any fork."""
     if not (wanted := settings.curvature):
         return report
-    from codeaudit.detection.curvature.percentiles import percentile
+    from codeaudit.detection.curvature.settings import percentile
     from codeaudit.plumbing.cache import Cache, cache_key
 
     check_ready(wanted)

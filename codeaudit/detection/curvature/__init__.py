@@ -1,4 +1,4 @@
 """Probability curvature under a surrogate language model: a second opinion, never a verdict.
 
-`settings`, `passages`, `percentiles` and `engine` import no torch until there is code to measure.
+`settings` and `passages` import no torch, so a run can use them before there is code to measure.
 """

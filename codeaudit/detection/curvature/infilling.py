@@ -2,6 +2,7 @@
 
 import random
 import re
+from collections.abc import Container
 from dataclasses import dataclass, field
 from functools import cache
 
@@ -9,13 +10,38 @@ import torch
 
 from codeaudit.core.findings import Passage
 from codeaudit.detection.curvature.branches import Branches, require_separate_branches
-from codeaudit.detection.curvature.formats import END_MARKERS, infill_format
 from codeaudit.detection.curvature.language_model import CODE_TOKENS, LanguageModel
 
 TEMPERATURE = 0.7
 _REFILLS_AT_ONCE = 20
 # It starts one character before the text of a line, which is where tokenizers split indentation.
 _FILLED_LINE = re.compile(r"[^\S\n]?\S.*\n?")
+
+
+@dataclass(frozen=True, slots=True)
+class InfillFormat:
+    """A prompt is `opening`, the text before the gap, `gap`, the text after it, and `closing`."""
+
+    opening: tuple[str, ...]
+    gap: tuple[str, ...]
+    closing: tuple[str, ...]
+
+
+FORMATS = {
+    "InCoder": InfillFormat(("<|endoftext|>",), ("<|mask:0|>",), ("<|mask:1|>", "<|mask:0|>")),
+    "StarCoder": InfillFormat(("<fim_prefix>",), ("<fim_suffix>",), ("<fim_middle>",)),
+    "Qwen2.5-Coder": InfillFormat(("<|fim_prefix|>",), ("<|fim_suffix|>",), ("<|fim_middle|>",)),
+}
+
+END_MARKERS = ("<|endoftext|>", "<|endofmask|>", "<|fim_pad|>", "<|file_sep|>", "<|repo_name|>")
+"""Tokens that end a refill, though a tokenizer may not list them as special."""
+
+
+def infill_format(vocabulary: Container[str]) -> InfillFormat | None:
+    for known in FORMATS.values():
+        if all(token in vocabulary for token in known.opening + known.gap + known.closing):
+            return known
+    return None
 
 
 @dataclass(slots=True)

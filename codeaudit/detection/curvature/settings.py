@@ -1,8 +1,13 @@
-"""How curvature is measured."""
+"""How curvature is measured, with which models, and where human code lies under those settings."""
 
+import json
+from functools import cache
+from pathlib import Path
 from typing import Literal
 
 from msgspec import Struct
+
+from codeaudit.core.errors import CodeauditError
 
 Mode = Literal["fast", "perturb"]
 
@@ -10,6 +15,8 @@ DEFAULT_MODEL = "HuggingFaceTB/SmolLM2-135M"
 DEFAULT_GAMMAS: dict[Mode, float] = {"fast": 0.0, "perturb": 0.9}
 PRESETS = {"paper": ("NinedayWang/PolyCoder-160M", "facebook/incoder-6B")}
 """A surrogate and its infilling model."""
+TABLE = Path(__file__).with_name("human_quantiles.json")
+"""By method: the percentiles measured, and their values. See `experiments.human_quantiles`."""
 
 
 class CurvatureSettings(Struct, frozen=True):
@@ -48,3 +55,38 @@ class CurvatureSettings(Struct, frozen=True):
         """Names all that shapes the distribution of values."""
         masking = f" m={self.masked_lines} N={self.perturbations}" if self.mode == "perturb" else ""
         return f"{self.mode} {' '.join(self.models)} gamma={self.gamma}{masking}"
+
+
+def is_path(name: str) -> bool:
+    """Only a name spelled as a path is one: a scanned repository may hold any `OWNER/NAME`."""
+    return name.startswith((".", "~")) or Path(name).is_absolute()
+
+
+def model_folder(name: str) -> Path | None:
+    if not is_path(name):
+        return None
+    if not (folder := Path(name).expanduser().resolve()).is_dir():
+        raise CodeauditError(f"{name} is not a folder")
+    return folder
+
+
+def model_identity(name: str) -> str:
+    """For cache keys: it changes when a folder's files do."""
+    if not (folder := model_folder(name)):
+        return name
+    files = sorted(path for path in folder.iterdir() if path.is_file())
+    return repr([(str(path), path.stat().st_size, path.stat().st_mtime_ns) for path in files])
+
+
+@cache
+def _table() -> dict[str, dict[str, list[float]]]:
+    return dict(json.loads(TABLE.read_text(encoding="utf-8")))
+
+
+def percentile(value: float, settings: CurvatureSettings) -> int | None:
+    """None for a model or setting that was not measured. It stops at the table's ends."""
+    import numpy as np
+
+    if not (measured := _table().get(settings.method)):
+        return None
+    return round(float(np.interp(value, measured["values"], measured["percentiles"])))

@@ -7,14 +7,16 @@ import numpy as np
 
 from codeaudit.core.changes import FileChange
 from codeaudit.detection.features.batch import Batch, GroupedFile, make_batch
-from codeaudit.detection.features.bigrams import bigram_features
+from codeaudit.detection.features.families import (
+    bigram_features,
+    line_features,
+    name_features,
+    shape_features,
+    word_features,
+)
 from codeaudit.detection.features.hashing import Block, Hashes
 from codeaudit.detection.features.layout import Floats, layout_figures
 from codeaudit.detection.features.lexer import tokenize
-from codeaudit.detection.features.lines import line_features
-from codeaudit.detection.features.names import name_features
-from codeaudit.detection.features.shapes import shape_features
-from codeaudit.detection.features.words import word_features
 from codeaudit.languages.groups import CodeGroup, cut_groups
 from codeaudit.languages.parsing import Ints, ParsedFile, TooDeepError, parse
 from codeaudit.plumbing import sequences

@@ -7,9 +7,8 @@ from pathlib import Path
 from urllib.parse import quote
 
 from codeaudit.core.results import Report, Verdict
-from codeaudit.integrations.action import api
 from codeaudit.integrations.action.inputs import Run
-from codeaudit.integrations.action.pulls import has_label
+from codeaudit.integrations.action.pulls import ApiError, call, has_label, pages
 from codeaudit.plumbing.json_values import dig
 from codeaudit.report import render, write_report
 
@@ -52,7 +51,7 @@ def update_pull_request(run: Run, report: Report) -> Iterator[str]:
     for update, what in ((_comment, "comment"), (_label, "labels")):
         try:
             update(run, report)
-        except api.ApiError as error:
+        except ApiError as error:
             yield (
                 f"The {what} could not be updated: {error}. This needs `pull-requests: write`, "
                 "which a fork's run never has."
@@ -72,19 +71,19 @@ def _comment(run: Run, report: Report) -> None:
         return
     body = {"body": f"{_MARKER}\n{render(report, 'markdown')}"}
     comments = f"issues/{_number(run)}/comments"
-    marked = (c for c in api.pages(run, comments) if str(dig(c, "body")).startswith(_MARKER))
+    marked = (c for c in pages(run, comments) if str(dig(c, "body")).startswith(_MARKER))
     if ours := next((comment for comment in marked if _is_ours(run, comment)), None):
-        api.call(run, "PATCH", f"issues/comments/{ours['id']}", body)
+        call(run, "PATCH", f"issues/comments/{ours['id']}", body)
     elif _concerns_ai(report) or report.violations:
-        api.call(run, "POST", comments, body)
+        call(run, "POST", comments, body)
 
 
 def _is_ours(run: Run, comment: object) -> bool:
     """Anyone can post the marker, and could then rewrite a report placed in their comment."""
     if dig(comment, "user", "type") == "Bot":
         return True
-    with suppress(api.ApiError):
-        return dig(comment, "user", "login") == dig(api.call(run, "GET", "/user"), "login")
+    with suppress(ApiError):
+        return dig(comment, "user", "login") == dig(call(run, "GET", "/user"), "login")
     return False
 
 
@@ -94,7 +93,7 @@ def _label(run: Run, report: Report) -> None:
     if not _concerns_ai(report):
         outdated.append(run.label)
     elif run.label and not has_label(pull, run.label):
-        api.call(run, "POST", labels, {"labels": [run.label]})
+        call(run, "POST", labels, {"labels": [run.label]})
     for name in outdated:
         if has_label(pull, name):
-            api.call(run, "DELETE", f"{labels}/{quote(name, safe='')}")
+            call(run, "DELETE", f"{labels}/{quote(name, safe='')}")

@@ -3,6 +3,7 @@
 Each library takes a second or so to import, so only the chosen one is.
 """
 
+import io
 import tempfile
 from pathlib import Path
 
@@ -12,7 +13,6 @@ from sklearn.ensemble import RandomForestClassifier
 from codeaudit.detection.lexicon import Reals
 from codeaudit.training.dataset import Mask
 from codeaudit.training.published.columns import Matrix
-from codeaudit.training.published.forest import export_forest, predict_forest
 
 
 def fit_classifier(name: str, matrix: Matrix, is_positive: Mask, seed: int, jobs: int) -> bytes:
@@ -60,3 +60,32 @@ def predict(name: str, fitted: bytes, matrix: Matrix) -> Reals:
     from catboost import CatBoostClassifier
 
     return np.asarray(CatBoostClassifier().load_model(blob=fitted).predict_proba(matrix)[:, 1])
+
+
+def export_forest(forest: RandomForestClassifier) -> bytes:
+    """One row a node: its column, threshold, two children and share of positives."""
+    tables = (
+        np.column_stack(
+            [its.feature, its.threshold, its.children_left, its.children_right, its.value[:, 0, 1]]
+        )
+        for its in (tree.tree_ for tree in forest.estimators_)
+    )
+    np.savez(stream := io.BytesIO(), *tables)
+    return stream.getvalue()
+
+
+def predict_forest(exported: bytes, matrix: Matrix) -> Reals:
+    with np.load(io.BytesIO(exported), allow_pickle=False) as tables:
+        votes: Reals = np.mean([_predict_tree(table, matrix) for table in tables.values()], axis=0)
+    return votes
+
+
+def _predict_tree(table: Reals, matrix: Matrix) -> Reals:
+    columns, _, lefts, rights, _ = table.astype(np.intp).T
+    nodes = np.zeros(matrix.shape[0], np.intp)
+    # A child comes after its parent, and a leaf's children are -1.
+    while len(rows := np.flatnonzero(np.minimum(lefts[nodes], rights[nodes]) > nodes)):
+        at = nodes[rows]
+        values = np.asarray(matrix[rows, columns[at]]).ravel()
+        nodes[rows] = np.where(values <= table[at, 1], lefts[at], rights[at])
+    return table[:, 4].take(nodes)

@@ -7,8 +7,8 @@ import torch
 from transformers import AutoModel
 
 from codeaudit.core.errors import CodeauditError
-from codeaudit.detection.curvature.locations import model_identity
-from codeaudit.detection.curvature.pretrained import load_pretrained
+from codeaudit.detection.curvature.language_model import load_pretrained
+from codeaudit.detection.curvature.settings import model_identity
 from codeaudit.plumbing.cache import Cache, cache_key
 
 _MAX_TOKENS = 512

@@ -7,18 +7,68 @@ from functools import partial
 import numpy as np
 from scipy.sparse import csr_matrix, vstack
 
+from codeaudit.core.changes import FileChange, to_lines, to_ranges
 from codeaudit.core.errors import CodeauditError
-from codeaudit.detection.features.batch import make_batch
+from codeaudit.detection.features.batch import GroupedFile, make_batch
 from codeaudit.detection.features.extract import batches
 from codeaudit.detection.features.layout import Floats
-from codeaudit.languages.parsing import Ints
+from codeaudit.languages.groups import CodeGroup, cut_groups
+from codeaudit.languages.parsing import Ints, TooDeepError, parse
 from codeaudit.plumbing.progress import Progress, silent
+from codeaudit.plumbing.text import split_lines
+from codeaudit.plumbing.workers import run_jobs
+from codeaudit.training.clones import Clones, labelled_changes
 from codeaudit.training.dataset import Mask
-from codeaudit.training.published.examples import Example
-from codeaudit.training.published.layout import layout_features
 from codeaudit.training.published.recipe import METHODS, Recipe
-from codeaudit.training.published.terms import term_matrix
-from codeaudit.training.published.windows import group_file
+from codeaudit.training.published.terms import layout_features, term_matrix
+from codeaudit.training.table import Row, by_repository
+
+
+@dataclass(frozen=True, slots=True)
+class Example:
+    file: FileChange
+    is_positive: bool
+    owner: str
+    """No owner has files on both sides of a split."""
+
+
+def read_examples(
+    rows: Sequence[Row], clones: Clones, jobs: int, progress: Progress
+) -> list[Example]:
+    repositories = list(by_repository(rows).values())
+    read = run_jobs(partial(_of_repository, clones=clones), repositories, jobs)
+    return [one for its in progress(read, len(repositories), "Reading commits") for one in its]
+
+
+def _of_repository(rows: list[Row], clones: Clones) -> list[Example]:
+    return [
+        Example(file, row.label == "ai", row.owner)
+        for row, files in labelled_changes(clones.open(rows[0].repo), rows)
+        for file in files
+    ]
+
+
+def group_file(file: FileChange, group_lines: int | None) -> GroupedFile | None:
+    """Without `group_lines`, the groups that a scan cuts. None where there is no group."""
+    if not file.added:
+        return None
+    try:
+        parsed = parse(file)
+    except TooDeepError:
+        return None
+    groups = _windows(file, group_lines) if group_lines else cut_groups(parsed, file.added)
+    return (parsed, groups) if groups else None
+
+
+def _windows(file: FileChange, size: int) -> list[CodeGroup]:
+    lines, added = split_lines(file.text), list(to_lines(file.added))
+    groups = []
+    for start in range(0, len(added), size):
+        window = added[start : start + size]
+        if filled := [number for number in window if lines[number - 1].strip()]:
+            inside = (number for number in window if filled[0] <= number <= filled[-1])
+            groups.append(CodeGroup(to_ranges(inside), len(filled)))
+    return groups
 
 
 @dataclass(frozen=True, slots=True)

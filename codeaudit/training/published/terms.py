@@ -1,7 +1,9 @@
-"""Nested bigrams and their relatives, from the nodes that the product's own features read."""
+"""The paper's features: nested bigrams and their relatives, and seven figures of layout."""
 
+import re
 import zlib
 from collections.abc import Callable
+from itertools import pairwise
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,15 +11,16 @@ from scipy.sparse import csr_matrix
 
 from codeaudit.detection.features.batch import Batch
 from codeaudit.detection.features.hashing import SubstringHasher, mix
+from codeaudit.detection.features.layout import Floats
 from codeaudit.languages.grammar import Role, kind_names
 from codeaudit.languages.parsing import Ints
 from codeaudit.languages.registry import LANGUAGES
-from codeaudit.training.published.layout import group_edges
 from codeaudit.training.published.recipe import Terms
 
 Encode = Callable[[list[str]], list[float]]
 
 _KEYS = 2**32
+_STATEMENT_WORD = re.compile(rb"\b(?:if|elif|else|for|while|do|switch|match|loop)\b")
 
 
 def term_matrix(batch: Batch, terms: Terms, encode: Encode) -> csr_matrix:
@@ -65,3 +68,35 @@ def _line_openers(batch: Batch, candidates: Ints, with_parent: bool) -> tuple[In
         words = [*(names[kind] for kind in kinds), *code.decode(errors="replace").split()]
         texts.append(" ".join(words))
     return openers, texts
+
+
+def group_edges(batch: Batch) -> Ints:
+    """Where each group starts in the batch's text, and where the last one ends."""
+    first_lines = np.searchsorted(batch.lines.groups, np.arange(batch.size))
+    return np.append(batch.lines.starts[first_lines], len(batch.text))
+
+
+def layout_features(batch: Batch) -> Floats:
+    """Mean line and comment length, spaces, statement words, tabs, underscores and empty lines.
+
+    Each is divided by the group's length.
+    """
+    edges, text = group_edges(batch).tolist(), batch.text.tobytes()
+    starts, ends = batch.prose[Role.COMMENT]
+    rows = []
+    for start, end in pairwise(edges):
+        code = text[start:end]
+        lines = code.split(b"\n")[:-1]
+        comments = (np.minimum(ends, end) - np.maximum(starts, start)).clip(0)
+        rows.append(
+            (
+                len(code) / len(lines) - 1,
+                comments.sum() / max(int(np.count_nonzero(comments)), 1),
+                code.count(b" "),
+                len(_STATEMENT_WORD.findall(code)),
+                code.count(b"\t"),
+                code.count(b"_"),
+                sum(not line.strip() for line in lines),
+            )
+        )
+    return np.asarray(np.array(rows) / np.diff(edges)[:, None], np.float32)
