@@ -54,7 +54,9 @@ def test_a_weak_signal_is_shown_and_declares_nothing(repo):
     commit = repo.commit({"a.py": AI_PYTHON}, "x\n\nCo-authored-by: Copilot <copilot@github.com>")
     change = repo.scan(commit)
     assert (change["verdict"], change["declarations"]) == ("likely-ai", [])
-    assert change["weak_signals"] == [{"agent": "copilot", "source": "trailer", "commit": commit}]
+    assert change["weak_signals"] == [
+        {"agent": "copilot", "source": "trailer", "commit": commit, "model": None}
+    ]
 
 
 def test_a_declaration_covers_its_own_lines_and_changes_no_score(repo):
@@ -99,7 +101,9 @@ def test_git_ai_notes_declare_line_by_line(repo):
     repo.git("notes", "--ref=ai", "add", "-m", note, commit)
     repo.commit({"a b.py": "import os\n\n\n" + AI_PYTHON})
     change = repo.scan("HEAD~2..HEAD")
-    assert change["declarations"] == [{"agent": "cursor", "source": "git-ai", "commit": commit}]
+    assert change["declarations"] == [
+        {"agent": "cursor", "source": "git-ai", "commit": commit, "model": None}
+    ]
     assert statuses(change, "a b.py") == {"declared"}
     assert "undeclared" in statuses(change, "A.java")
 

@@ -22,6 +22,8 @@ class Declaration(Struct, frozen=True):
     agent: str
     source: str
     commit: str | None
+    model: str | None = None
+    """This is the language model that the agent ran, where the declaration names one."""
 
 
 class ErrorRates(Struct, frozen=True):
