@@ -25,6 +25,19 @@ FRAGMENTS = st.sampled_from(
         "class A",
         "x = 1\n",
         "<<<<<<<",
+        *(
+            "#if A\n",
+            "#else\n",
+            "#endif\n",
+            "<<A\n",
+            "A\n",
+            "${",
+            "#{",
+            "\\(",
+            "@a",
+            'R"(',
+            "=begin",
+        ),
     ]
 )
 
@@ -55,6 +68,7 @@ def test_groups_partition_the_added_lines(hunks):
 
 @given(st.sampled_from(list(LANGUAGES)), st.lists(FRAGMENTS, max_size=150))
 def test_any_text_is_grouped_and_scored(language, fragments):
+    fragments = ["<?php " * (language == "php"), *fragments]
     file = FileChange.whole("a", language, "".join(fragments) + "\n")
     check_partition(file)
     (scored,) = score([file])

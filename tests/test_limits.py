@@ -2,13 +2,13 @@
 
 import json
 
-import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from codeaudit.core.errors import CodeauditError
 from codeaudit.git.entries import parse_raw
 from codeaudit.languages.notebooks import notebook_code
+from tests.languages import SAMPLES, model_for, skipped
 from tests.support import BIN, run
 
 CAPS = "ulimit -v 1500000 -t 60"
@@ -41,11 +41,29 @@ def test_source_past_a_limit_fails_a_gate_by_name(repo):
     assert {violation["path"] for violation in change["violations"]} == set(files)
 
 
-@pytest.mark.parametrize("suffix", ["py", "java", "ts", "go", "rs"])
-def test_brackets_that_never_close_are_dealt_with(repo, suffix):
-    repo.commit({f"a.{suffix}": "([{\n" * 17_000})
+def test_brackets_that_never_close_are_dealt_with(repo, tmp_path, monkeypatch):
+    monkeypatch.setenv("CODEAUDIT_MODEL", str(model_for(tmp_path)))
+    files = {f"a.{suffix}": "([{\n" * 17_000 for suffix in SAMPLES}
+    repo.commit(files | {"a.php": "<?php\n" + files["a.php"]})
     _, change = capped_gate(repo)
-    assert bool(change["groups"]) != bool(change["skipped"])
+    assert {group["path"] for group in change["groups"]} ^ set(skipped(change)) == set(files)
+
+
+def test_text_that_would_crash_or_stall_a_parser_is_skipped_by_name(repo, tmp_path, monkeypatch):
+    monkeypatch.setenv("CODEAUDIT_MODEL", str(model_for(tmp_path)))
+    nested = f"x = {'(' * 20_000}1{')' * 20_000};\n"
+    files = {f"nested.{suffix}": nested for suffix in ("c", "cpp", "cs", "kts", "swift", "rb")}
+    files |= {
+        "nested.php": f"<?php ${nested}",
+        "nested.sh": f"{'$(' * 20_000}a{')' * 20_000}\n",
+        "heredoc.rb": f"x = <<{'A' * 1019}\nx\n",
+        "heredocs.rb": "<<A\n#{" * 102 + "<<AAAA\nx\n",
+        "pipeline.sh": "a |\n" * 20_000,
+        "comments.c": "/*\n" * 60_000,
+    }
+    repo.commit(files)
+    code, change = capped_gate(repo)
+    assert (code, skipped(change)) == (1, dict.fromkeys(files, "too-deep"))
 
 
 def test_a_change_of_100_000_files(repo):

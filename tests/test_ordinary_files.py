@@ -4,22 +4,18 @@ import json
 
 import pytest
 
-from tests.support import AI_JAVA, AI_PYTHON, DECLARING, HUMAN_PYTHON, sample, scored_lines
+from tests.languages import SAMPLES, model_for
+from tests.support import AI_JAVA, AI_PYTHON, DECLARING, HUMAN_PYTHON, scored_lines
 
-SAMPLES = {
-    "py": AI_PYTHON,
-    "java": AI_JAVA,
-    "ts": sample("assistant.ts"),
-    "tsx": sample("assistant.ts"),
-    "js": sample("assistant.js"),
-    "go": sample("assistant.go"),
-    "rs": sample("assistant.rs"),
-}
+UNTRAINED = ("c", "cpp", "cs", "kt", "swift", "php", "rb", "sh")
+"""The small model never saw these languages, so it need not flag their samples."""
 
 
 @pytest.mark.parametrize("suffix", SAMPLES)
-def test_every_copy_scores_as_the_clean_file(repo, suffix):
-    text = SAMPLES[suffix].replace("—", "-") + f"{'#' if suffix == 'py' else '//'} déjà vu, café\n"
+def test_every_copy_scores_as_the_clean_file(repo, suffix, tmp_path, monkeypatch):
+    monkeypatch.setenv("CODEAUDIT_MODEL", str(model_for(tmp_path)))
+    comment = "#" if suffix in ("py", "rb", "sh") else "//"
+    text = SAMPLES[suffix].replace("—", "-") + f"{comment} déjà vu, café\n"
     crlf = text.replace("\n", "\r\n")
     copies = {
         "clean": text,
@@ -42,7 +38,8 @@ def test_every_copy_scores_as_the_clean_file(repo, suffix):
         by_path = {path: [] for path in files}
         for group in change["groups"]:
             by_path[group["path"]].append((group["ranges"], group["score"], group["reasons"]))
-        assert change["verdict"] == "likely-ai"
+        assert by_path[f"clean.{suffix}"]
+        assert change["verdict"] == "likely-ai" or suffix in UNTRAINED
         assert all(groups == by_path[f"clean.{suffix}"] for groups in by_path.values())
 
 

@@ -20,7 +20,7 @@ def node_types(language):
 @pytest.mark.parametrize("language", LANGUAGES)
 def test_every_comment_and_string_node_is_classified(language):
     spec = LANGUAGES[language]
-    classified = f"{spec.comments} {spec.strings} {spec.lookalikes}".split()
+    classified = f"{spec.comments} {spec.strings} {spec.markup} {spec.lookalikes}".split()
     assert set(filter(NAMED_LIKE_PROSE.search, node_types(language))) <= set(classified)
 
 
@@ -53,6 +53,14 @@ def test_no_two_languages_share_a_suffix():
         ("rust", "use std::process::{Command, Stdio};\n", "std::process"),
         ("typescript", "import {\n  exec,\n} from 'node:child_process'\n", "child_process"),
         ("javascript", 'const db = require("pg")\n', "pg"),
+        ("c", "#  include <openssl/evp.h>\n", "openssl"),
+        ("cpp", '#include "sqlite3.h"\n', "sqlite3"),
+        ("csharp", "global using static System.Data.SqlClient;\n", "SqlClient"),
+        ("kotlin", "import javax.crypto.Cipher as C\n", "crypto"),
+        ("swift", "@testable import CryptoKit\n", "CryptoKit"),
+        ("php", "use Symfony\\Component\\Process\\Process;\n", "Component.Process"),
+        ("ruby", "require 'open3'\n", "open3"),
+        ("shell", '. "$HOME/secrets.sh"\n', "secrets"),
     ],
 )
 def test_imports_are_found_in_every_language(language, source, module):
@@ -62,5 +70,8 @@ def test_imports_are_found_in_every_language(language, source, module):
 
 def test_test_paths():
     tests = "tests/a.rs a/conftest.py test_a.py a_test.go a.spec.ts spec/a.js src/ATest.java"
-    others = "latest/a.py contest.py spec/a.py src/Contest.java attest_a.go"
+    tests += (
+        " A.Tests/B.cs ATests/B.swift src/jvmTest/A.kt ATest.php spec/a.rb a_unittest.cc a.bats"
+    )
+    others = "latest/a.py contest.py spec/a.py src/Contest.java attest_a.go Latest.cs latest.c"
     assert list(filter(is_test_path, f"{tests} {others}".split())) == tests.split()

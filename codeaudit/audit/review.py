@@ -24,31 +24,37 @@ BUILT_IN = (
         "*[Oo][Aa]uth* *[Ll]ogin* *[Pp]assword* *[Cc]redential* *[Pp]ermission* security",
         "jwt jsonwebtoken jjwt jose oauth oauth2 oauthlib authlib oidc saml ldap ldap3 passport "
         "next-auth flask_login django.contrib.auth fastapi.security javax.security "
-        "springframework.security",
+        "springframework.security pam_appl gssapi AspNetCore.Authentication "
+        "AspNetCore.Authorization AspNetCore.Identity IdentityModel LocalAuthentication "
+        "AuthenticationServices Facades.Auth Component.Security devise omniauth ktor.server.auth",
     ),
     _topic(
         "cryptography",
         "*[Cc]rypt* *[Cc]ipher* tls tls.* ssl ssl.*",
         "crypto cryptography cryptodome hashlib hmac secrets ssl tls openssl rustls ring nacl "
-        "bcrypt bcryptjs argon2 passlib sha2 aes rsa java.security bouncycastle",
+        "bcrypt bcryptjs argon2 passlib sha2 aes rsa java.security bouncycastle "
+        "sodium mbedtls gnutls wolfssl gcrypt CryptoKit CommonCrypto phpseclib Facades.Crypt",
     ),
     _topic(
         "subprocess",
         "",
         "subprocess pty pexpect child_process execa shelljs os/exec std::process tokio::process "
-        "commons.exec",
+        "commons.exec spawn.h sys/wait.h QProcess boost/process CliWrap Component.Process open3",
     ),
     _topic(
         "sql",
         "",
         "sql sqlite sqlite3 sqlalchemy psycopg psycopg2 asyncpg pymysql mysql mysql2 django.db pg "
-        "knex sequelize typeorm prisma jdbc persistence hibernate gorm pgx sqlx diesel rusqlite",
+        "knex sequelize typeorm prisma jdbc persistence hibernate gorm pgx sqlx diesel rusqlite "
+        "libpq SqlClient EntityFrameworkCore Dapper Npgsql androidx.room jetbrains.exposed GRDB "
+        "PDO Doctrine Facades.DB active_record sequel",
     ),
     _topic(
         "deserialisation",
         "*[Dd]eseriali[sz]*",
         "pickle dill marshal shelve yaml xml lxml ObjectInputStream XMLDecoder snakeyaml xstream "
-        "jackson.databind node-serialize encoding/gob bincode serde_yaml",
+        "jackson.databind node-serialize encoding/gob bincode serde_yaml "
+        "libxml expat Formatters.Binary Newtonsoft.Json YamlDotNet Component.Serializer nokogiri",
     ),
     _topic(
         "ci",

@@ -10,9 +10,12 @@ from codeaudit.core.changes import Change, FileChange, Skipped, SkipReason, to_r
 from codeaudit.diffs.attributes import MAX_ATTRIBUTES_BYTES, attribute_files, marks
 from codeaudit.diffs.novelty import new_lines
 from codeaudit.diffs.sources import (
+    Families,
     Source,
     Texts,
-    read_texts,
+    embeds_code,
+    is_named_as_source,
+    read_sources,
     reason_by_kind,
     reason_by_place,
     to_source,
@@ -21,7 +24,6 @@ from codeaudit.git.entries import Entry, Version, common_to_all, list_entries
 from codeaudit.git.repository import Repository
 from codeaudit.git.revisions import Span
 from codeaudit.languages.notebooks import FILLER
-from codeaudit.languages.registry import is_notebook
 from codeaudit.languages.skips import MAX_CHANGE_FILES, looks_generated
 from codeaudit.plumbing.text import split_lines
 
@@ -37,6 +39,7 @@ class Selection(Struct, frozen=True):
     and code that leaves an excused file is new."""
     attributes_from: str | None = None
     """The revision whose attributes count; by default, each span's first base."""
+    families: Families = None
 
 
 class Listing(Struct, frozen=True):
@@ -80,12 +83,17 @@ def outline_changes(
     for listing in _list_changes(repository, spans, selection):
         files = [_classify(entry, listing, selection) for entry in listing.entries[0]]
         skipped = [
-            Skipped(file.entry.path, file.reason or SkipReason.TIME_BUDGET)
+            Skipped(file.entry.path, file.reason or _if_unread(file, selection))
             for file in files
             if file.reported
         ]
         changes.append(Change([], skipped, _touched(files)))
     return changes
+
+
+def _if_unread(file: _File, selection: Selection) -> SkipReason:
+    is_named = is_named_as_source(file.entry.path, selection.families)
+    return SkipReason.TIME_BUDGET if is_named else SkipReason.UNSUPPORTED
 
 
 def _list_changes(
@@ -134,10 +142,13 @@ def read_changes(
         for listing in listings
     ]
     sides = [side for change in changes for side in change]
+    families = selection.families
     for side in sides:
-        for file in [file for file in side if file.reported and not file.reason][MAX_CHANGE_FILES:]:
+        unsettled = (file for file in side if file.reported and not file.reason)
+        named = [file for file in unsettled if is_named_as_source(file.entry.path, families)]
+        for file in named[MAX_CHANGE_FILES:]:
             file.reason = SkipReason.TOO_MANY_FILES
-    texts = read_texts(
+    texts = read_sources(
         repository,
         (
             version
@@ -146,10 +157,11 @@ def read_changes(
             for file in side
             if not file.reason
             for version in (file.entry.old, file.entry.new, file.trusted)
-            if version and not reason_by_kind(version)
+            if version and not reason_by_kind(version, families)
         ),
+        families,
     )
-    comparisons = [[_compare(file, texts, selection.strict) for file in side] for side in sides]
+    comparisons = [[_compare(file, texts, selection) for file in side] for side in sides]
     lines = iter(new_lines(comparisons))
     return [_assemble(change, [next(lines) for _ in change]) for change in changes]
 
@@ -163,15 +175,19 @@ def _classify(entry: Entry, listing: Listing, selection: Selection) -> _File:
     )
     if new is None:
         return _File(entry, reported=False, was_excused=was_excused, trusted=trusted)
-    if reason := reason_by_kind(new):
+    if reason := reason_by_kind(new, selection.families):
         unchanged = old is not None and old.content == new.content
         return _File(entry, reason=reason, reported=wanted and not unchanged)
+    is_named = is_named_as_source(new.path, selection.families)
     if selection.excluded and selection.excluded(new.path):
-        return _File(entry, reason=SkipReason.EXCLUDED, reported=wanted)
+        reason = SkipReason.EXCLUDED if is_named else SkipReason.UNSUPPORTED
+        return _File(entry, reason=reason, reported=wanted)
     its_marks = marks(new.path, listing.attributes)
     reason = reason_by_place(new.path, its_marks)
     if selection.strict and not (was_excused or any(its_marks.values())):
         reason = None
+    if reason and not is_named:
+        reason = SkipReason.UNSUPPORTED
     skip_generated = its_marks.get(SkipReason.GENERATED, True)
     return _File(entry, skip_generated, reason, wanted, was_excused=was_excused, trusted=trusted)
 
@@ -183,13 +199,16 @@ def _is_excused(path: str, at_target: bool, listing: Listing, selection: Selecti
     return any(its_marks.values()) or (at_target and bool(reason_by_place(path, its_marks)))
 
 
-def _compare(file: _File, texts: Texts, strict: bool) -> tuple[str, str]:
+def _compare(file: _File, texts: Texts, selection: Selection) -> tuple[str, str]:
     """Settle the file's source or its reason, and return the texts to diff."""
     old, new = file.entry.old, file.entry.new
     if file.reason:
         return "", ""
     # Text that was never source, say a .txt file renamed to .py, is new as code.
-    before = to_source(old, texts, False) if old and not reason_by_kind(old) else None
+    strict, families = selection.strict, selection.families
+    before = None
+    if old and not reason_by_kind(old, families):
+        before = to_source(old, texts, False, families)
     old_text = before.text if isinstance(before, Source) else ""
     headed = (old_text, texts.get(file.trusted.content, "") if file.trusted else "")
     was_generated = (
@@ -203,7 +222,7 @@ def _compare(file: _File, texts: Texts, strict: bool) -> tuple[str, str]:
         old_text = ""
     if new is None:
         return old_text, ""
-    after = to_source(new, texts, was_generated if strict else file.skip_generated)
+    after = to_source(new, texts, was_generated if strict else file.skip_generated, families)
     if isinstance(after, SkipReason):
         file.reason, file.was_unscorable = after, before == after and not file.was_excused
         file.reported &= old is None or old.content != new.content
@@ -227,7 +246,7 @@ def _assemble(sides: list[list[_File]], lines: list[list[list[int]]]) -> Change:
         path = file.entry.path
         for other in others:
             numbers = sorted(set(numbers).intersection(other[path]))
-        if file.source and is_notebook(path):
+        if file.source and embeds_code(path):
             rows = split_lines(file.source.text)
             numbers = [number for number in numbers if rows[number - 1] != FILLER]
         if file.reported and file.reason:

@@ -45,7 +45,7 @@ def load_grammar(language: str) -> Grammar:
     names = [grammar.node_kind_for_id(kind) or "" for kind in kinds]
     listed = {
         Role.COMMENT: spec.comments,
-        Role.STRING: spec.strings,
+        Role.STRING: f"{spec.strings} {spec.markup}",
         Role.CONTAINER: f"ERROR {spec.containers}",
         Role.STATEMENT: spec.docstring_parents,
     }

@@ -4,10 +4,12 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 
 from codeaudit.core.changes import Range
 from codeaudit.languages.grammar import Role
 from codeaudit.languages.parsing import Ints, ParsedFile
+from codeaudit.languages.registry import LANGUAGES
 
 MIN_LINES = 10
 ENOUGH_LINES = 15
@@ -27,6 +29,11 @@ def cut_groups(file: ParsedFile, added: tuple[Range, ...]) -> list[CodeGroup]:
     hunk_of = np.zeros(len(filled), np.intp)
     for hunk, (first, last) in enumerate(added, 1):
         hunk_of[first - 1 : last] = hunk
+    if markup := LANGUAGES[file.language].markup:
+        left_out = filled & ~_rows_with_code(file, markup)
+        # A line that is left out ends a range, as a line that was not added does.
+        hunk_of += np.cumsum(left_out) * (hunk_of > 0)
+        hunk_of[left_out] = 0
     rows = np.flatnonzero(filled & (hunk_of > 0))
     if not len(rows):
         return []
@@ -40,6 +47,15 @@ def cut_groups(file: ParsedFile, added: tuple[Range, ...]) -> list[CodeGroup]:
         CodeGroup(_ranges(lines[start:stop], hunks[start:stop]), stop - start)
         for start, stop in _cuts(costs)
     ]
+
+
+def _rows_with_code(file: ParsedFile, markup: str) -> NDArray[np.bool_]:
+    kinds = [kind for kind, name in enumerate(file.grammar.names) if name in markup.split()]
+    is_markup = np.isin(file.kinds, kinds)
+    code = file.source > ord(" ")
+    for start, end in zip(file.starts[is_markup], file.ends[is_markup], strict=True):
+        code[start:end] = False
+    return np.logical_or.reduceat(code, file.line_starts[:-1])
 
 
 def _open_nodes(file: ParsedFile) -> Ints:

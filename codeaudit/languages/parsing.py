@@ -1,6 +1,7 @@
 """Parse a file, and flatten the part of its tree that touches added lines into arrays."""
 
 import re
+import time
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,13 +10,16 @@ from numpy.typing import NDArray
 
 from codeaudit.core.changes import FileChange
 from codeaudit.languages.grammar import Grammar, Role, load_grammar
+from codeaudit.languages.registry import LANGUAGES
+from codeaudit.languages.specs import Language
 
 Ints = NDArray[np.intp]
 
 MAX_DEPTH = 5_000
-# The Python grammar overruns a buffer, and crashes, from 383 open blocks on.
-MAX_INDENTATIONS = 350
-_DEEP_INDENT, _INDENT = re.compile(rb"\n[ \t]{40}"), re.compile(rb"\n[ \t]+")
+# Ordinary code takes a third of a second a megabyte. Thousands of comments that never close, say,
+# would take hours.
+_PARSE_SECONDS, _PARSE_SECONDS_A_BYTE = 3, 10e-6
+_CHUNK_BYTES = 4096
 NEWLINE = ord("\n")
 
 # Letters beyond ASCII, and whatever Latin-1 can hold, become one letter: neither a file's encoding
@@ -25,7 +29,7 @@ _BEYOND_ASCII = re.compile(r"[^\x00-\x7f][^\x00-\x7f]*")  # much faster than wit
 
 
 class TooDeepError(Exception):
-    """The syntax tree is nested too deeply to walk."""
+    """The syntax tree is nested too deeply to walk, or too tangled to build."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -49,14 +53,11 @@ class ParsedFile:
 def parse(file: FileChange) -> ParsedFile:
     text = file.text if file.text.isascii() else _BEYOND_ASCII.sub(_fold, file.text)
     data = text.encode()
-    deep = file.language == "python" and _DEEP_INDENT.search(data)
-    if deep and len(set(_INDENT.findall(data))) > MAX_INDENTATIONS:
-        raise TooDeepError
     source = np.frombuffer(data, np.uint8)
     line_starts = np.concatenate(([0], np.flatnonzero(source == NEWLINE) + 1))
     spans = line_starts[np.array(file.added) - (1, 0)].tolist()
     grammar = load_grammar(file.language)
-    nodes = _flatten(grammar.parser.parse(data), spans)
+    nodes = _flatten(_syntax_tree(LANGUAGES[file.language], grammar, data), spans)
     kinds, starts, ends, parents = np.fromiter(nodes, np.intp, len(nodes)).reshape(-1, 4).T
     kinds = np.minimum(kinds, len(grammar.names) - 1)
     parents = parents // 4
@@ -70,6 +71,22 @@ def parse(file: FileChange) -> ParsedFile:
         file.language, grammar, source, line_starts,
         kinds, roles, starts, ends, parents, first_rows, last_rows,
     )  # fmt: skip
+
+
+def _syntax_tree(spec: Language, grammar: Grammar, data: bytes) -> tree_sitter.Tree:
+    if spec.crashes_parser and spec.crashes_parser(data):
+        raise TooDeepError
+    text = spec.for_parser(data) if spec.for_parser else data
+    deadline = time.thread_time() + _PARSE_SECONDS + _PARSE_SECONDS_A_BYTE * len(data)
+
+    def read(offset: int, _: tree_sitter.Point) -> bytes:
+        """A parser cannot be interrupted, but it can be told that the file ends here."""
+        return text[offset : offset + _CHUNK_BYTES] if time.thread_time() < deadline else b""
+
+    tree = grammar.parser.parse(read)
+    if time.thread_time() >= deadline:
+        raise TooDeepError
+    return tree
 
 
 def _fold(run: re.Match[str]) -> str:

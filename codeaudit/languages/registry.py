@@ -5,6 +5,7 @@ import re
 from pathlib import Path
 
 from codeaudit.languages import specs
+from codeaudit.languages.kinds import is_apple_double
 from codeaudit.languages.specs import Language
 
 _TEST_PATH = (
@@ -25,6 +26,7 @@ LANGUAGES = {language.name: language for language in _load_specs()}
 FAMILIES = tuple(dict.fromkeys(language.family for language in LANGUAGES.values()))
 
 _BY_SUFFIX = {suffix: spec.name for spec in LANGUAGES.values() for suffix in spec.suffixes}
+_BY_NAME = {name: spec.name for spec in LANGUAGES.values() for name in spec.file_names.split()}
 
 
 def suffix_of(path: str) -> str:
@@ -37,7 +39,7 @@ def is_notebook(path: str) -> bool:
 
 
 def language_by_suffix(path: str) -> str | None:
-    return _BY_SUFFIX.get(suffix_of(path))
+    return _BY_SUFFIX.get(suffix_of(path)) or _BY_NAME.get(path.rpartition("/")[2])
 
 
 def language_by_shebang(text: str) -> str | None:
@@ -45,6 +47,21 @@ def language_by_shebang(text: str) -> str | None:
         return None
     line = text[:200].partition("\n")[0]
     return next((name for name, spec in LANGUAGES.items() if matches(spec.shebang, line)), None)
+
+
+def language_of(path: str, text: str) -> str | None:
+    """A file's name says what it may be, and its text settles it."""
+    if (name := language_by_suffix(path)) is None:
+        return language_by_shebang(text)
+    if is_apple_double(text):
+        return None
+    identify = LANGUAGES[name].shared_suffixes.get(suffix_of(path))
+    return identify(text) if identify else name
+
+
+def has_shared_suffix(path: str) -> bool:
+    name = language_by_suffix(path)
+    return bool(name and suffix_of(path) in LANGUAGES[name].shared_suffixes)
 
 
 def is_test_path(path: str) -> bool:

@@ -12,6 +12,7 @@ GO = Language(
     docstring_parents="expression_statement",
     functions="function_declaration method_declaration",
     imports=r'^[ \t]*import (?:\([^)]{0,5000}\)|(?:[\w.]+ )?"[^"\n]+")',
+    vendored_paths=r"(?:^|/)Godeps/",
     generated_paths=r"\.pb(?:\.gw)?\.go$",
     formatter="gofmt -w",
 )

@@ -1,10 +1,21 @@
+import re
+
+from codeaudit.languages.kinds import is_xml
 from codeaudit.languages.specs import Language
+
+_RENDERSCRIPT = r"(?:\s|//.*|/\*(?:(?!/\*|\*/)(?s:.))*+\*/)*+#(?:pragma|include)\b"
+
+
+def _unless_renderscript_or_xml(text: str) -> str | None:
+    return None if is_xml(text) or re.match(_RENDERSCRIPT, text) else "rust"
+
 
 RUST = Language(
     name="rust",
     family="rust",
     family_index=4,
     suffixes=("rs",),
+    shared_suffixes={"rs": _unless_renderscript_or_xml},
     grammar="tree_sitter_rust:language",
     comments="line_comment block_comment",
     strings="string_literal raw_string_literal",
