@@ -225,3 +225,26 @@ def test_attributes_are_read_as_git_reads_them(scratch, top, inner):
     answers = scratch.git("check-attr", "-z", "linguist-generated", *paths).split("\0")[2::3]
     expected = [{"set": True, "unset": False}.get(answer) for answer in answers]
     assert [marks(path, files).get(SkipReason.GENERATED) for path in paths] == expected
+
+
+SCALA = "".join(f"val a{number} = {number}\n" for number in range(200))
+
+
+@pytest.mark.parametrize("command", ["scan", "history", "audit"])
+def test_the_first_sentence_names_a_language_that_is_not_scored(repo, command):
+    others = {"vendor/b.lua": SCALA, "a.md": SCALA * 3, "logo.png": b"\0"}
+    repo.commit({"a.scala": SCALA, "a.cs": "class A {}\n", "a.py": "x = 1\n" * 20} | others)
+    for form in ("terminal", "markdown"):
+        output = repo.codeaudit(command, "--format", form).stdout
+        text = " ".join(output.replace("\\#&#8203;", "#").split()).removeprefix("### codeaudit **")
+        sentence = "Most of this code is in Scala, C#, which are not scored (201 of 221 lines)."
+        assert text.startswith(sentence)
+        assert ("a.scala" in text, "logo.png" in text) == (True, False)
+        assert f"not source code: {2 if command == 'scan' else 3} files" in text
+    assert skipped(repo.changes(command)[0])["logo.png"] == "unsupported"
+
+
+def test_a_small_edit_to_a_large_unscored_file_is_not_most_of_a_change(repo):
+    repo.commit({"a.scala": SCALA})
+    repo.commit({"a.scala": SCALA + "val b = 1\n", "a.py": "x = 1\n" * 20})
+    assert repo.codeaudit("scan", "HEAD").stdout.startswith("No signal")

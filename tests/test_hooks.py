@@ -94,7 +94,11 @@ def test_pre_commit_gives_advice_on_what_commit_a_is_about_to_commit(repo):
     code, output = repo.try_git("commit", "-am", "change")
     assert (code, FINDING in output) == (0, True)
     code, output = try_commit(repo, {"notes.txt": "words\n"})
-    assert (code, "Nothing to score" in output, "notes.txt" in output) == (0, True, True)
+    assert (code, "Nothing to score" in output, "not source code: 1 file" in output) == (
+        0,
+        True,
+        True,
+    )
 
 
 def test_a_hook_without_code_to_score_imports_nothing_heavy(repo):

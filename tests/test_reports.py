@@ -23,7 +23,7 @@ def test_the_terminal_report_has_the_verdict_then_findings_then_skips(repo):
     repo.commit({"src/a.py": AI_PYTHON, "notes.txt": "x"})
     text = repo.codeaudit("scan").stdout
     assert re.match(r"Likely AI-written.* [\d.]+% of human-written changes", " ".join(text.split()))
-    assert text.index("src/a.py") < text.index("│") < text.index("unsupported: notes.txt")
+    assert text.index("src/a.py") < text.index("│") < text.index("not source code: 1 file")
     assert max(map(len, text.splitlines())) <= 80
     assert "\x1b" not in text
 

@@ -17,7 +17,7 @@ from codeaudit.audit.targets import Target
 from codeaudit.audit.trees import Tree, open_tree
 from codeaudit.config.schema import Config, FailOn, Request
 from codeaudit.config.setup import Setup, checkout, own_setup
-from codeaudit.core.changes import MIN_CHANGE_LINES, Skipped, to_lines
+from codeaudit.core.changes import MIN_CHANGE_LINES, to_lines
 from codeaudit.core.errors import CodeauditError
 from codeaudit.core.findings import Group
 from codeaudit.core.results import ChangeResult, Report, Scope, by_month
@@ -62,7 +62,7 @@ def audit_tree(job: Job, progress: Progress = silent) -> tuple[Report, Baseline 
             if lines >= MIN_CHANGE_LINES
             else None,
             declarations=[*job.request.declared, *declarations],
-            skipped=[Skipped(record.path, record.skipped) for record in records if record.skipped],
+            skipped=[record.skipped for record in records if record.skipped],
             notices=[*notices, *_caveats(job, tree, setup, unread)],
         )
         wholly = bool(job.request.declared)

@@ -11,7 +11,7 @@ from msgspec import Struct
 
 from codeaudit.audit.trees import Tree
 from codeaudit.config.setup import Setup
-from codeaudit.core.changes import FileChange, SkipReason
+from codeaudit.core.changes import FileChange, Skipped
 from codeaudit.core.findings import Group
 from codeaudit.detection.detector import Detector
 from codeaudit.diffs.attributes import marks
@@ -36,7 +36,7 @@ _BINARY_PROBE = 8_000
 class Record(Struct, frozen=True):
     path: str
     language: str | None
-    skipped: SkipReason | None
+    skipped: Skipped | None
     unscored_lines: int
     groups: list[Group] = []
     ignores: list[IgnoreComment] = []
@@ -57,7 +57,7 @@ def read_records(tree: Tree, setup: Setup, progress: Progress) -> list[Record]:
 
     def compute(missing: list[Version]) -> Iterator[Record]:
         jobs = _jobs(tree.repository, missing)
-        selection = Selection(excluded=settings.exclude)
+        selection = Selection(excluded=settings.exclude, families=detector.model.header.families)
         work = partial(_examine, tree.repository, attributes, selection, detector)
         finished = progress(run_jobs(work, jobs, settings.jobs), len(jobs), "Scoring files")
         return (record for batch in finished for record in batch)
@@ -93,14 +93,14 @@ def _examine(
     listing = Listing([[Entry(None, file) for file in files]], attributes)
     (change,) = read_changes(repository, [listing], selection)
     (assessment,) = detector.assess([change], as_tree=True)
-    reasons = {file.path: file.reason for file in assessment.skipped}
+    skips = {file.path: file for file in assessment.skipped}
     scored = {
         file.path: _scored_record(file, groups)
         for file, groups in zip(change.files, assessment.files, strict=True)
-        if file.path not in reasons
+        if file.path not in skips
     }
     # These are read only to count their lines, so a partial clone need not have them.
-    skipped = [file for file in files if file.is_file and file.path in reasons]
+    skipped = [file for file in files if file.is_file and file.path in skips]
     if repository:
         present = repository.describe_objects(str(file.content) for file in skipped)
         skipped = [file for file in skipped if file.content in present]
@@ -108,7 +108,7 @@ def _examine(
 
     def unscored_record(file: Version) -> Record:
         lines = _count_lines(unscored.get(file.content, ""))
-        return Record(file.path, language_by_suffix(file.path), reasons.get(file.path), lines)
+        return Record(file.path, language_by_suffix(file.path), skips.get(file.path), lines)
 
     return [scored.get(file.path) or unscored_record(file) for file in files]
 

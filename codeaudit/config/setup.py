@@ -56,6 +56,7 @@ class Setup(Struct, frozen=True):
             excluded=self.settings.exclude,
             strict=self.settings.ever_rejects(FailOn.UNDECLARED),
             attributes_from=revision if self.guarded and isinstance(revision, str) else None,
+            families=self.detector.model.header.families,
         )
 
     @property

@@ -45,6 +45,12 @@ class Skipped(Struct, frozen=True):
     reason: SkipReason
     as_before: bool = False
     """The file could not be scored before the change either."""
+    is_source: bool = True
+    """It is false for a document, an image or data."""
+    language: str | None = None
+    """For the project's own code in an unsupported language, this names it in words."""
+    lines: int = 0
+    """This counts the new lines in that language."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -15,15 +15,18 @@ from codeaudit.diffs.sources import (
     Texts,
     embeds_code,
     is_named_as_source,
+    is_scored,
     read_sources,
     reason_by_kind,
     reason_by_place,
     to_source,
 )
+from codeaudit.diffs.unsupported import count_new_lines
 from codeaudit.git.entries import Entry, Version, common_to_all, list_entries
 from codeaudit.git.repository import Repository
 from codeaudit.git.revisions import Span
 from codeaudit.languages.notebooks import FILLER
+from codeaudit.languages.registry import is_no_source, language_of, title_of
 from codeaudit.languages.skips import MAX_CHANGE_FILES, looks_generated
 from codeaudit.plumbing.text import split_lines
 
@@ -40,6 +43,7 @@ class Selection(Struct, frozen=True):
     attributes_from: str | None = None
     """The revision whose attributes count; by default, each span's first base."""
     families: Families = None
+    """Source in any other family is unsupported, whatever else is wrong with it."""
 
 
 class Listing(Struct, frozen=True):
@@ -65,6 +69,7 @@ class _File:
     trusted: Version | None = None
     """The version whose header may excuse it from a gate."""
     was_unscorable: bool = False
+    unsupported_language: str | None = None
 
 
 def load_changes(
@@ -83,7 +88,7 @@ def outline_changes(
     for listing in _list_changes(repository, spans, selection):
         files = [_classify(entry, listing, selection) for entry in listing.entries[0]]
         skipped = [
-            Skipped(file.entry.path, file.reason or _if_unread(file, selection))
+            _skipped(file, file.reason or _if_unread(file, selection))
             for file in files
             if file.reported
         ]
@@ -163,7 +168,27 @@ def read_changes(
     )
     comparisons = [[_compare(file, texts, selection) for file in side] for side in sides]
     lines = iter(new_lines(comparisons))
-    return [_assemble(change, [next(lines) for _ in change]) for change in changes]
+    unsupported = []
+    for change, listing in zip(changes, listings, strict=True):
+        for file in change[0]:
+            file.unsupported_language = _unsupported_language(file, texts, listing, selection)
+            unsupported += [file.entry] if file.unsupported_language else []
+    counts = count_new_lines(repository, unsupported)
+    return [_assemble(change, [next(lines) for _ in change], counts) for change in changes]
+
+
+def _unsupported_language(
+    file: _File, texts: Texts, listing: Listing, selection: Selection
+) -> str | None:
+    """Name the language of a file that only its language keeps from being scored."""
+    new = file.entry.new
+    if not (new and file.reported and file.reason is SkipReason.UNSUPPORTED):
+        return None
+    text = texts.get(new.content, "")
+    if is_scored(language_of(new.path, text), selection.families):
+        return None
+    title = title_of(new.path, text)
+    return title if title and not _is_excused(new.path, True, listing, selection) else None
 
 
 def _classify(entry: Entry, listing: Listing, selection: Selection) -> _File:
@@ -231,12 +256,20 @@ def _compare(file: _File, texts: Texts, selection: Selection) -> tuple[str, str]
     return old_text, after.text
 
 
+def _skipped(file: _File, reason: SkipReason, lines: int = 0) -> Skipped:
+    path, language = file.entry.path, file.unsupported_language
+    is_source = reason is not SkipReason.UNSUPPORTED or bool(language) or not is_no_source(path)
+    return Skipped(path, reason, file.was_unscorable, is_source, language, lines)
+
+
 def _touched(files: list[_File]) -> list[str]:
     versions = (version for file in files for version in (file.entry.old, file.entry.new))
     return list(dict.fromkeys(version.path for version in versions if version))
 
 
-def _assemble(sides: list[list[_File]], lines: list[list[list[int]]]) -> Change:
+def _assemble(
+    sides: list[list[_File]], lines: list[list[list[int]]], counts: Mapping[Entry, int]
+) -> Change:
     others = [
         {file.entry.path: numbers for file, numbers in zip(side, its_lines, strict=True)}
         for side, its_lines in zip(sides[1:], lines[1:], strict=True)
@@ -250,7 +283,7 @@ def _assemble(sides: list[list[_File]], lines: list[list[list[int]]]) -> Change:
             rows = split_lines(file.source.text)
             numbers = [number for number in numbers if rows[number - 1] != FILLER]
         if file.reported and file.reason:
-            change.skipped.append(Skipped(path, file.reason, file.was_unscorable))
+            change.skipped.append(_skipped(file, file.reason, counts.get(file.entry, 0)))
         elif file.reported and file.source and numbers:
             source = file.source
             change.files.append(FileChange(path, source.language, source.text, to_ranges(numbers)))

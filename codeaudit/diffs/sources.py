@@ -9,7 +9,7 @@ from pathlib import Path
 from codeaudit.core.changes import SkipReason
 from codeaudit.git.entries import SUBMODULE_MODE, Version
 from codeaudit.git.repository import Repository, UnreadableError, missing_object
-from codeaudit.languages.kinds import NO_SCRIPT_SUFFIXES, OTHER_LANGUAGE_BY_SUFFIX
+from codeaudit.languages.kinds import NO_SOURCE_SUFFIXES, OTHER_LANGUAGE_BY_SUFFIX
 from codeaudit.languages.notebooks import notebook_code
 from codeaudit.languages.registry import (
     LANGUAGES,
@@ -38,7 +38,7 @@ Families = Collection[str] | None
 
 _START_BYTES = 16_000
 _MAX_SNIFFED_BYTES = 100_000_000
-_SNIFFED_AT_ONCE = 20_000_000
+BYTES_AT_ONCE = 20_000_000
 
 
 class _Start(str):
@@ -55,7 +55,7 @@ def is_scored(language: str | None, families: Families) -> bool:
     return language is not None and (families is None or LANGUAGES[language].family in families)
 
 
-def is_named_as_source(path: str, families: Families = None) -> bool:
+def is_named_as_source(path: str, families: Families) -> bool:
     """A file without a suffix counts, since that is how most scripts are named."""
     language = language_by_suffix(path)
     return is_scored(language, families) if language else not suffix_of(path)
@@ -71,7 +71,8 @@ def reason_by_kind(version: Version, families: Families = None) -> SkipReason | 
     if language := language_by_suffix(path):
         may_be_source = is_scored(language, families) or has_shared_suffix(path)
     else:
-        is_known = suffix in NO_SCRIPT_SUFFIXES or suffix in OTHER_LANGUAGE_BY_SUFFIX
+        # Documents, data and images are too many to read in search of a shebang.
+        is_known = suffix in NO_SOURCE_SUFFIXES or suffix in OTHER_LANGUAGE_BY_SUFFIX
         may_be_source = not is_known or bool(version.mode & stat.S_IXUSR)
     return None if may_be_source and version.is_file else SkipReason.UNSUPPORTED
 
@@ -89,7 +90,7 @@ def read_texts(
 ) -> Texts:
     """The decoded text of each version that is within the size limit."""
     versions = list(versions)
-    return _read_within(repository, versions, _sizes(repository, versions), max_size)
+    return _read_within(repository, versions, sizes_of(repository, versions), max_size)
 
 
 def read_sources(
@@ -97,7 +98,7 @@ def read_sources(
 ) -> Texts:
     """Like `read_texts`, but a file whose name leaves doubt is first judged by its start."""
     versions = list(versions)
-    sizes = _sizes(repository, versions)
+    sizes = sizes_of(repository, versions)
     wanted, doubtful = [], []
     for version in versions:
         is_named = is_named_as_source(version.path, families)
@@ -111,7 +112,7 @@ def read_sources(
         elif size <= _MAX_SNIFFED_BYTES and has_shared_suffix(version.path):
             doubtful.append(version)
     starts: dict[str | Path, str] = {}
-    for batch in batches(doubtful, lambda version: sizes[version.content], _SNIFFED_AT_ONCE):
+    for batch in batches(doubtful, lambda version: sizes[version.content], BYTES_AT_ONCE):
         read = _read(repository, [version.content for version in batch])
         heads = {content: _Start(decode(data[:_START_BYTES])) for content, data in read}
         for version in batch:
@@ -123,7 +124,7 @@ def read_sources(
     return {**starts, **_read_within(repository, wanted, sizes)}
 
 
-def _sizes(repository: Repository | None, versions: list[Version]) -> dict[str | Path, int]:
+def sizes_of(repository: Repository | None, versions: list[Version]) -> dict[str | Path, int]:
     """Blobs that the repository lacks are left out."""
     contents = unique(version.content for version in versions)
     sizes: dict[str | Path, int] = {f: f.stat().st_size for f in contents if isinstance(f, Path)}

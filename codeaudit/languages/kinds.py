@@ -54,8 +54,11 @@ _DOCUMENTS = "adoc css htm html less log markdown md mdx pdf po pot rst scss tex
 _DATA = "cfg csv ini json jsonl lock map properties sarif snap sum toml tsv xml yaml yml"
 _MEDIA = "gif ico jpeg jpg mov mp3 mp4 ogg otf png svg ttf wav webm webp woff woff2"
 _PACKED = "7z a bz2 class dll exe gz jar npy npz o parquet pyc so tar tgz wasm whl xz zip zst"
-NO_SCRIPT_SUFFIXES = frozenset(f"{_DOCUMENTS} {_DATA} {_MEDIA} {_PACKED}".split())
-"""Files with these suffixes are too many, or too large, to read in search of a shebang."""
+NO_SOURCE_SUFFIXES = frozenset(f"{_DOCUMENTS} {_DATA} {_MEDIA} {_PACKED}".split())
+NO_SOURCE_NAMES = (
+    r"(?:^|/)(?:\.\w+ignore|\.git\w+|\.editorconfig"
+    r"|AUTHORS|CODEOWNERS|COPYING|LICEN[CS]E|NOTICE|README)$"
+)
 
 _APPLE_DOUBLE = "\x00\x05\x16\x07"
 _READABLE_LINE = r"(?m)^[\t -~]{12,}$"

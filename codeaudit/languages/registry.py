@@ -5,7 +5,12 @@ import re
 from pathlib import Path
 
 from codeaudit.languages import specs
-from codeaudit.languages.kinds import is_apple_double
+from codeaudit.languages.kinds import (
+    NO_SOURCE_NAMES,
+    NO_SOURCE_SUFFIXES,
+    OTHER_LANGUAGE_BY_SUFFIX,
+    is_apple_double,
+)
 from codeaudit.languages.specs import Language
 
 _TEST_PATH = (
@@ -57,6 +62,17 @@ def language_of(path: str, text: str) -> str | None:
         return None
     identify = LANGUAGES[name].shared_suffixes.get(suffix_of(path))
     return identify(text) if identify else name
+
+
+def title_of(path: str, text: str) -> str | None:
+    """The name of a file's programming language, whether or not that has a spec."""
+    if language := language_of(path, text):
+        return LANGUAGES[language].title
+    return OTHER_LANGUAGE_BY_SUFFIX.get(suffix_of(path))
+
+
+def is_no_source(path: str) -> bool:
+    return suffix_of(path) in NO_SOURCE_SUFFIXES or matches(NO_SOURCE_NAMES, path)
 
 
 def has_shared_suffix(path: str) -> bool:

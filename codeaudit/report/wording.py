@@ -77,6 +77,28 @@ def verdict_sentence(change: ChangeResult, rates: ErrorRates) -> str:
 
 
 def headline(report: Report) -> str:
+    return _unsupported_sentence(report) + _verdict_sentences(report)
+
+
+def _unsupported_sentence(report: Report) -> str:
+    """A verdict on the lesser part of the code must not pass for one on all of it."""
+    by_language: Counter[str] = Counter()
+    for change in report.changes:
+        for file in change.skipped:
+            if file.language and file.lines:
+                by_language[file.language] += file.lines
+    unscored, scored = by_language.total(), sum(change.lines for change in report.changes)
+    if unscored <= scored:
+        return ""
+    names = some(name for name, _ in by_language.most_common())
+    share, verb = "Most" if scored else "All", "is" if len(by_language) == 1 else "are"
+    return (
+        f"{share} of this code is in {names}, which {verb} not scored "
+        f"({unscored:,} of {count(unscored + scored, 'line')}). "
+    )
+
+
+def _verdict_sentences(report: Report) -> str:
     if report.scope is Scope.TREES:
         return _audit_sentences(report)
     if report.scope is Scope.CHANGE:
@@ -148,10 +170,15 @@ def _declarations(declarations: Iterable[Declaration]) -> str:
 
 def skipped_lines(report: Report) -> list[str]:
     by_reason: dict[str, list[str]] = {}
+    others = set()
     for change in report.changes:
         for file in change.skipped:
-            by_reason.setdefault(file.reason, []).append(place(report, change, file.path))
-    return [f"{reason}: {some(paths)}" for reason, paths in sorted(by_reason.items())]
+            if file.is_source:
+                by_reason.setdefault(file.reason, []).append(place(report, change, file.path))
+            else:
+                others.add(place(report, change, file.path))
+    lines = [f"{reason}: {some(paths)}" for reason, paths in sorted(by_reason.items())]
+    return [*lines, f"not source code: {count(len(others), 'file')}"] if others else lines
 
 
 def rejection(report: Report) -> Iterator[str]:

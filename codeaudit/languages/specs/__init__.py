@@ -9,6 +9,8 @@ class Language(msgspec.Struct, frozen=True, kw_only=True):
     """Lists are words between spaces. Patterns are regular expressions, compiled on first use."""
 
     name: str
+    title: str
+    """Its name in a sentence."""
     family: str
     """Languages of one family are measured together."""
     family_index: int

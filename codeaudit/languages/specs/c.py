@@ -26,6 +26,7 @@ def _language_of_header(text: str) -> str | None:
 
 C = Language(
     name="c",
+    title="C",
     family="c",
     family_index=5,
     suffixes=("c", "h"),
@@ -50,6 +51,7 @@ C = Language(
 CPP = replace(
     C,
     name="cpp",
+    title="C++",
     family="cpp",
     family_index=6,
     suffixes=("cpp", "cc", "cxx", "c++", "cppm", "ixx", "hpp", "hh", "hxx", "h++", "ipp", "tpp"),

@@ -3,6 +3,7 @@ from codeaudit.languages.specs import Language
 
 CSHARP = Language(
     name="csharp",
+    title="C#",
     family="csharp",
     family_index=7,
     suffixes=("cs", "csx"),

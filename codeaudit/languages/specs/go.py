@@ -2,6 +2,7 @@ from codeaudit.languages.specs import Language
 
 GO = Language(
     name="go",
+    title="Go",
     family="go",
     family_index=3,
     suffixes=("go",),

@@ -2,6 +2,7 @@ from codeaudit.languages.specs import Language
 
 JAVA = Language(
     name="java",
+    title="Java",
     family="java",
     family_index=1,
     suffixes=("java",),

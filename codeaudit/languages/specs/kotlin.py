@@ -13,6 +13,7 @@ def _without_newer_syntax(source: bytes) -> bytes:
 
 KOTLIN = Language(
     name="kotlin",
+    title="Kotlin",
     family="kotlin",
     family_index=8,
     suffixes=("kt", "kts"),

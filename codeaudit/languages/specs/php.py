@@ -2,6 +2,7 @@ from codeaudit.languages.specs import Language
 
 PHP = Language(
     name="php",
+    title="PHP",
     family="php",
     family_index=10,
     suffixes=("php", "phtml"),

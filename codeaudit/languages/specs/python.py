@@ -13,6 +13,7 @@ def _has_too_many_blocks(source: bytes) -> bool:
 
 PYTHON = Language(
     name="python",
+    title="Python",
     family="python",
     family_index=0,
     suffixes=("py", "pyi", "pyw", "ipynb"),

@@ -31,6 +31,7 @@ def _has_too_much_open(source: bytes) -> bool:
 
 RUBY = Language(
     name="ruby",
+    title="Ruby",
     family="ruby",
     family_index=11,
     suffixes=("rb", "rake", "gemspec", "podspec", "ru", "jbuilder"),

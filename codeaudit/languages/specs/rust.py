@@ -12,6 +12,7 @@ def _unless_renderscript_or_xml(text: str) -> str | None:
 
 RUST = Language(
     name="rust",
+    title="Rust",
     family="rust",
     family_index=4,
     suffixes=("rs",),

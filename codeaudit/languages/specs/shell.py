@@ -15,6 +15,7 @@ def _has_endless_pipeline(source: bytes) -> bool:
 
 SHELL = Language(
     name="shell",
+    title="shell",
     family="shell",
     family_index=12,
     suffixes=("sh", "bash", "ksh", "zsh", "bats"),

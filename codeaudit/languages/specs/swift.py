@@ -2,6 +2,7 @@ from codeaudit.languages.specs import Language
 
 SWIFT = Language(
     name="swift",
+    title="Swift",
     family="swift",
     family_index=9,
     suffixes=("swift",),

@@ -18,6 +18,7 @@ def _unless_video_or_xml(text: str) -> str | None:
 
 TYPESCRIPT = Language(
     name="typescript",
+    title="TypeScript",
     family="typescript",
     family_index=2,
     suffixes=("ts", "mts", "cts"),
@@ -49,6 +50,7 @@ TSX = replace(
 JAVASCRIPT = replace(
     TYPESCRIPT,
     name="javascript",
+    title="JavaScript",
     suffixes=("js", "jsx", "mjs", "cjs"),
     shebang=r"(?<!-)\bnode(?:js)?\b",
     grammar="tree_sitter_javascript:language",

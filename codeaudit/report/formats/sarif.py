@@ -112,8 +112,10 @@ def _invocation(report: Report, left_out: int) -> dict[str, Any]:
         omitted = count(left_out, "weaker finding")
         notes.append(("warning", f"{omitted} left out: GitHub keeps {MAX_RESULTS:,} results."))
     notes += [("note", notice) for notice in (*notices(report), *curvature_lines(report))]
-    skipped = dict.fromkeys(file for change in report.changes for file in change.skipped)
-    notes += [("note", f"Skipped {file.path}: {file.reason}.") for file in skipped]
+    skipped = {(f.path, f.reason): f for change in report.changes for f in change.skipped}.values()
+    notes += [("note", f"Skipped {f.path}: {f.reason}.") for f in skipped if f.is_source]
+    if others := sum(not file.is_source for file in skipped):
+        notes.append(("note", f"Skipped as not source code: {count(others, 'file')}."))
     if (more := len(notes) - _MAX_NOTIFICATIONS) > 0:
         notes[_MAX_NOTIFICATIONS:] = [("note", f"{count(more, 'further note')} left out.")]
     return {
