@@ -19,6 +19,7 @@ from codeaudit.languages.registry import (
     language_by_suffix,
     language_of,
     suffix_of,
+    title_of,
 )
 from codeaudit.languages.skips import (
     MAX_CHANGE_BYTES,
@@ -122,6 +123,14 @@ def read_sources(
             elif has_shared_suffix(version.path) or language_by_shebang(start):
                 wanted.append(version)
     return {**starts, **_read_within(repository, wanted, sizes)}
+
+
+def holds_source(repository: Repository, versions: Iterable[Version]) -> bool:
+    """Whether any of these files is in a programming language, scored or not."""
+    files = [version for version in versions if version.is_file]
+    if any(is_named_as_source(file.path, None) or title_of(file.path, "") for file in files):
+        return True
+    return bool(read_sources(repository, (f for f in files if not reason_by_kind(f)), None))
 
 
 def sizes_of(repository: Repository | None, versions: list[Version]) -> dict[str | Path, int]:

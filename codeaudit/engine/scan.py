@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from codeaudit.config.schema import Request
 from codeaudit.config.setup import Setup, checkout, choose_setup, own_setup
 from codeaudit.core.results import Report
-from codeaudit.diffs.sources import is_named_as_source
+from codeaudit.diffs.sources import holds_source
 from codeaudit.engine.calibrate import run_calibrated
 from codeaudit.engine.curvature import add_curvature
 from codeaudit.git.entries import list_entries, select_paths
@@ -71,7 +71,7 @@ def choose_span(repository: Repository, revisions: str | None, staged: bool = Fa
     span = branch_span(repository)
     # A stray log or report, such as the last scan's, is no work to judge.
     versions = (entry.new or entry.old for entry in list_entries(repository, [span])[0][0])
-    has_code = any(v and v.is_file and is_named_as_source(v.path, None) for v in versions)
+    has_code = holds_source(repository, filter(None, versions))
     if has_code or not span.bases or span_commits(repository, span):
         return span
     if not default_branch(repository):
