@@ -248,3 +248,15 @@ def test_a_small_edit_to_a_large_unscored_file_is_not_most_of_a_change(repo):
     repo.commit({"a.scala": SCALA})
     repo.commit({"a.scala": SCALA + "val b = 1\n", "a.py": "x = 1\n" * 20})
     assert repo.codeaudit("scan", "HEAD").stdout.startswith("No signal")
+
+
+def test_a_baseline_accepts_old_code_in_a_language_that_is_new(repo, tmp_path, monkeypatch):
+    baseline = tmp_path / "accepted.json"
+    gate = ("audit", "--fail-on=undeclared")
+    repo.commit({"A.java": SAMPLES["java"], "binary.c": bytes(range(256)) * 10})
+    monkeypatch.setenv("CODEAUDIT_MODEL", str(model_for(tmp_path, ["python"])))
+    assert repo.codeaudit(*gate, "--save-baseline", baseline).returncode == 0
+    monkeypatch.setenv("CODEAUDIT_MODEL", str(model_for(tmp_path)))
+    repo.commit({"A.java": SAMPLES["java"] + "// An edit.\n"})
+    assert repo.codeaudit(*gate).returncode == 1
+    assert repo.codeaudit(*gate, "--baseline", baseline).returncode == 0
