@@ -44,6 +44,30 @@ class Curvature(Struct, frozen=True):
     """It is known only where human code was measured with the same model and settings."""
 
 
+class Arrival(StrEnum):
+    """How a commit reached the audited branch, as far as git shows it."""
+
+    REVIEWED = "reviewed"
+    """It, or the merge that brought it, has a `Reviewed-by` trailer."""
+    MERGED = "merged"
+    """A merge brought it, or its message names a pull request."""
+    DIRECT = "direct"
+    """It bears neither mark. A pull request that was merged by rebase looks the same."""
+
+
+class Origin(Struct, frozen=True, array_like=True):
+    """The commit that first wrote some lines, and what is declared about them."""
+
+    commit: str
+    date: str
+    """This is the author date in UTC, as YYYY-MM-DD."""
+    agent: str | None = None
+    model: str | None = None
+    before_ai: bool = False
+    """Only an audit knows this and the arrival."""
+    arrival: Arrival | None = None
+
+
 class Group(Struct, frozen=True, array_like=True):
     """A run of new lines. `score` comes from the code alone, and `status` adds everything else."""
 
@@ -58,6 +82,8 @@ class Group(Struct, frozen=True, array_like=True):
     evidence: Evidence | None = None
     passage: Passage | None = None
     curvature: Curvature | None = None
+    origin: Origin | None = None
+    """In an audit all its lines share this. In a change of several commits, most of them do."""
 
     @property
     def start_line(self) -> int:

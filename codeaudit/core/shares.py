@@ -8,7 +8,7 @@ from typing import NamedTuple, TypeVar
 from msgspec import Struct
 
 from codeaudit.core.changes import Range
-from codeaudit.core.findings import Group, Status
+from codeaudit.core.findings import Arrival, Group, Status
 
 Key = TypeVar("Key", bound=str)
 
@@ -55,6 +55,28 @@ class FileShare(Struct, frozen=True):
     lines: Lines
     owners: tuple[str, ...] = ()
     declared: tuple[Range, ...] = ()
+    before_ai: int = 0
+    """These are the lines without a signal that are older than coding assistants."""
+
+
+class AgentShare(Struct, frozen=True):
+    """The declared lines of a tree that one agent wrote with one model in one month."""
+
+    agent: str
+    model: str | None
+    month: str
+    """It is empty where the lines have no history."""
+    lines: int
+
+
+class AgentFile(Struct, frozen=True):
+    """A file that instructs or configures an agent. It declares nothing."""
+
+    path: str
+    agent: str | None
+    """Several agents read some files, such as AGENTS.md."""
+    date: str | None
+    """This is when the path first appeared, as YYYY-MM-DD."""
 
 
 class Review(Struct, frozen=True):
@@ -67,10 +89,14 @@ class Review(Struct, frozen=True):
     """Only the lines of its findings count."""
     rank: int
     """The file with the most pressing topic has the lowest rank."""
+    declared: int = 0
+    """Declared lines need review too."""
+    ranges: tuple[Range, ...] = ()
+    """These hold the lines of both kinds."""
 
     @property
     def order(self) -> tuple[bool, int, int, str]:
-        return self.is_test, self.rank, -self.lines, self.path
+        return self.is_test, self.rank, -self.lines - self.declared, self.path
 
 
 class Summary(Struct, frozen=True):
@@ -82,6 +108,18 @@ class Summary(Struct, frozen=True):
     trend: dict[str, Lines] = {}
     sources: dict[str, str] = {}
     """A report that shows source finds the text of some files here."""
+    months: dict[str, Lines] = {}
+    """These are the tree's own lines by the month of their origin, unlike `trend`."""
+    arrivals: dict[Arrival, Lines] = {}
+    agents: list[AgentShare] = []
+    """They add up to the declared lines."""
+    agent_files: list[AgentFile] = []
+    without_history: int = 0
+    """So many scored lines have no origin, and each of their groups was judged for itself."""
+
+    @property
+    def before_ai(self) -> int:
+        return sum(file.before_ai for file in self.files.values())
 
     @property
     def lines(self) -> Lines:
