@@ -6,6 +6,7 @@ import sys
 import threading
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from typing import TypeVar
 
 from codeaudit.core.errors import CodeauditError
@@ -60,7 +61,6 @@ def _run_in_pool(
     work: Callable[[Job], Result], jobs: Sequence[Job], workers: int
 ) -> Iterator[Result]:
     import tempfile
-    from concurrent.futures import Future
     from concurrent.futures.process import BrokenProcessPool, ProcessPoolExecutor
     from multiprocessing import active_children, get_context
 
@@ -73,7 +73,8 @@ def _run_in_pool(
         ) as pool,
     ):
         try:
-            pending: deque[Future[Result]] = deque(pool.submit(work, job) for job in jobs)
+            with _interrupt_deferred():
+                pending = deque(pool.submit(work, job) for job in jobs)
             while pending:
                 yield pending.popleft().result()
         except BrokenProcessPool as error:
@@ -84,6 +85,22 @@ def _run_in_pool(
             for worker in set(active_children()) - others:
                 worker.kill()
             raise
+
+
+@contextmanager
+def _interrupt_deferred() -> Iterator[None]:
+    """Python swallows a Ctrl-C that arrives in its own handlers around a fork."""
+    if threading.current_thread() is not threading.main_thread():
+        yield
+        return
+    received = []
+    usual = signal.signal(signal.SIGINT, lambda number, _: received.append(number))
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGINT, usual)
+    if received:
+        signal.raise_signal(signal.SIGINT)
 
 
 def _follow_parent(scratch: str) -> None:
