@@ -19,17 +19,18 @@ def can_format(family: str) -> bool:
     return family in FORMATTERS and shutil.which(FORMATTERS[family][0]) is not None
 
 
-def format_files(files: Sequence[FileChange], family: str) -> list[FileChange]:
-    """A file that the formatter cannot parse stays as it is."""
+def run_tool(command: Sequence[str], files: Sequence[FileChange]) -> list[str]:
+    """The texts as a tool leaves them. A file that it cannot parse stays as it is."""
+    names = [f"{n}.{LANGUAGES[file.language].suffixes[0]}" for n, file in enumerate(files)]
     with tempfile.TemporaryDirectory(prefix="codeaudit-") as scratch:
-        paths = [
-            Path(scratch, f"{index}.{LANGUAGES[file.language].suffixes[0]}")
-            for index, file in enumerate(files)
-        ]
-        for path, file in zip(paths, files, strict=True):
-            path.write_bytes(file.text.encode())
-        subprocess.run([*FORMATTERS[family], "."], cwd=scratch, capture_output=True, check=False)
-        texts = [decode(path.read_bytes()) for path in paths]
+        for name, file in zip(names, files, strict=True):
+            Path(scratch, name).write_bytes(file.text.encode())
+        subprocess.run([*command, *names], cwd=scratch, capture_output=True, check=False)
+        return [decode(Path(scratch, name).read_bytes()) for name in names]
+
+
+def format_files(files: Sequence[FileChange], family: str) -> list[FileChange]:
+    texts = run_tool(FORMATTERS[family], files)
     hunks = diff_texts([(file.text, text) for file, text in zip(files, texts, strict=True)])
     return [_follow(*parts) for parts in zip(files, texts, hunks, strict=True)]
 
