@@ -1,133 +1,131 @@
-"""Why a group scored as it did: the joint regression's own terms, traced back to the text."""
+"""Why a group scored as it did, in sentences that can be passed on to its author."""
 
+import math
 import re
+import unicodedata
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from itertools import islice, product
 
-import numpy as np
+from codeaudit.detection.contributions import Contributions, Line, Term
+from codeaudit.detection.features.hashing import Family
 
-from codeaudit.detection.features.batch import GroupedFile, make_batch
-from codeaudit.detection.features.extract import distinct_features, feature_blocks
-from codeaudit.detection.features.hashing import Block, Family
-from codeaudit.detection.lexicon import FAMILIES, Lexicon, Reals
-from codeaudit.languages.grammar import kind_names
-from codeaudit.languages.parsing import Ints
+_REASONS = 2
+_QUOTE_LENGTH, _TRAIT_LENGTH = 300, 60
+# A line with fewer words than this, such as `else:`, tells a reader nothing.
+_MIN_WORDS = 3
+_TERMS_TRIED = 25
+# The odds of rarer features rest on a handful of examples, so no more than this is claimed.
+_MAX_TIMES = 30
+_MIN_TIMES, _STRIKING_TIMES = 2, 4
+_WORD = re.compile(r"[^\W\d]\w*")
+_PHRASE = re.compile(r"[A-Za-z]+(?:,? [A-Za-z]+)+")
+_PLACES = {Family.COMMENTS: "a comment", Family.STRINGS: "a string"}
 
-FAMILY_NAMES = {
-    Family.CODE: "code",
-    Family.COMMENTS: "comment wording",
-    Family.STRINGS: "string wording",
-    Family.NAMES: "naming",
-    Family.SHAPES: "punctuation and spacing",
-    Family.SYNTAX: "constructs",
-    Family.LEAVES: "use of names",
-    Family.LINES: "line patterns",
-    Family.COMMENT_FORM: "comment style",
-}
-_REASONS = 3
-_QUOTE_LENGTH = 36
-# Bare punctuation, or letters that parsing folded to "é", would tell a reader nothing.
-_TELLING = re.compile(r"[A-Za-z]{2}|[^\x00-\x7f]")
-
-
-@dataclass(frozen=True, slots=True)
-class Term:
-    family: Family
-    words: str
-    """A quotation from the scanned text, or the name of a construct."""
-    line: int
-    weight: float
-    """What it adds to its group's logit."""
-
-
-class Contributions:
-    """The known features of some groups, each placed where it first occurs in its group."""
-
-    def __init__(self, lexicon: Lexicon, files: Sequence[GroupedFile]) -> None:
-        self._batch = batch = make_batch(files)
-        blocks, layout = feature_blocks(batch)
-        features = distinct_features(blocks, layout)
-        matches = lexicon.match(features)
-        weights = lexicon.terms(matches)
-        self.family_totals: Reals = (
-            np.bincount(matches.cells, weights, len(matches.totals)).astype(float)
-        ).reshape(-1, FAMILIES)
-        """Group by family; a row sums to the group's joint logit."""
-
-        self._blocks, self._cells, self._weights = blocks, matches.cells, weights
-        self._keys = lexicon.keys[matches.entries]
-        self._text = batch.text.tobytes()
-        self._kind_names = kind_names({file.language for file, _ in files})
-        self._by_cell = np.argsort(
-            matches.cells.astype(np.min_scalar_type(len(matches.totals))), kind="stable"
-        )
-        self._cell_starts = np.cumsum(
-            [0, *np.bincount(matches.cells, minlength=len(matches.totals))]
-        )
-        everything = np.arange(batch.size + 1)
-        self._bounds = [
-            np.searchsorted(block.units.groups, everything).tolist() for block in blocks
-        ]
-
-    def terms(self, group: int, family: Family, sign: int = 1) -> Iterator[Term]:
-        """The terms that can be put in words, those that push hardest up (or down) first."""
-        cell = group * FAMILIES + family
-        found = self._by_cell[self._cell_starts[cell] : self._cell_starts[cell + 1]]
-        for index in found[np.argsort(-sign * self._weights[found], kind="stable")]:
-            if (weight := float(self._weights[index])) * sign <= 0:
-                return
-            block, position = self._first_occurrence(group, self._keys[index])
-            if words := self._words(block, position):
-                row = self._batch.rows[self._line_at(block.units.starts[position])]
-                yield Term(family, words, int(row) + 1, weight)
-
-    def reasons(self, group: int) -> list[str]:
-        """The families that raised the score most, each with its strongest term."""
-        totals, quoted = self.family_totals[group], ""
-        reasons: list[str] = []
-        for family in map(Family, np.argsort(-totals, kind="stable")):
-            if totals[family] <= 0 or len(reasons) == _REASONS:
+def reasons(contributions: Contributions, group: int, text: Sequence[str]) -> tuple[str, ...]:
+    """Quote the comments or lines that weigh most. `text` holds the lines of the file."""
+    passages = sorted(
+        _passages(contributions.lines(group), text),
+        key=lambda lines: -sum(line.weight for line in lines),
+    )
+    found: dict[str, str] = {}
+    for lines in passages:
+        if len(found) == _REASONS or sum(line.weight for line in lines) <= 0:
+            break
+        quote = _quote(lines, text)
+        if len(_WORD.findall(quote)) < _MIN_WORDS or any(quote in said for said in found.values()):
+            continue
+        for trait, term in _traits(contributions.terms(lines), lines[0].is_comment):
+            if trait not in found:
+                found[trait] = _sentence(lines, quote, trait, term)
                 break
-            fresh = (t for t in self.terms(group, family) if t.words.strip("“”") not in quoted)
-            if term := next(fresh, None):
-                quoted += term.words
-                reasons.append(f"{FAMILY_NAMES[family]} like {term.words}")
-        return reasons
+    return tuple(found.values())
 
-    def line_totals(self) -> dict[int, float]:
-        """For the groups of one file: each line's share, with repeats splitting their weight."""
-        keys = np.concatenate([block.keys for block in self._blocks]).astype(np.uint64)
-        groups = np.concatenate([block.units.groups for block in self._blocks]).astype(np.uint64)
-        lines = self._line_at(np.concatenate([block.units.starts for block in self._blocks]))
-        pairs, pair_of, repeats = np.unique(
-            keys << 32 | groups, return_inverse=True, return_counts=True
-        )
-        known = self._keys.astype(np.uint64) << 32 | (self._cells // FAMILIES).astype(np.uint64)
-        weights = np.zeros(len(pairs))
-        weights[np.searchsorted(pairs, known)] = self._weights
-        totals = np.bincount(lines, (weights / repeats)[pair_of], len(self._batch.rows))
-        return dict(zip((self._batch.rows + 1).tolist(), totals.tolist(), strict=True))
 
-    def _first_occurrence(self, group: int, key: np.uint32) -> tuple[Block, int]:
-        for block, bounds in zip(self._blocks, self._bounds, strict=True):
-            keys = block.keys[bounds[group] : bounds[group + 1]]
-            if len(keys) and keys[at := int((keys == key).argmax())] == key:
-                return block, bounds[group] + at
-        raise AssertionError("every matched feature comes from a block")
+def _passages(lines: list[Line], text: Sequence[str]) -> Iterator[list[Line]]:
+    """Each line of code by itself, and each comment whole, or by paragraphs if it is long."""
+    comment: list[Line] = []
+    for line in lines:
+        if comment and not (line.is_comment and line.number == comment[-1].number + 1):
+            yield from _shortened(comment, text)
+            comment = []
+        if line.is_comment:
+            comment.append(line)
+        else:
+            yield [line]
+    yield from _shortened(comment, text)
 
-    def _line_at(self, offsets: Ints) -> Ints:
-        return np.searchsorted(self._batch.lines.starts, offsets, "right") - 1
 
-    def _words(self, block: Block, position: int) -> str | None:
-        if block.units is (nodes := self._batch.nodes).units:
-            kind, parent = (
-                self._kind_names[int(k[position])] for k in (nodes.kinds, nodes.parents)
-            )
-            return f"{kind} in {parent}"
-        units, first = block.units, max(position - block.width + 1, 0)
-        while units.groups[first] != units.groups[position]:
-            first += 1
-        text = " ".join(self._text[units.starts[first] : units.ends[position]].decode().split())
-        if "é" in text or not _TELLING.search(text):
-            return None
-        return f"“{text if len(text) <= _QUOTE_LENGTH else text[: _QUOTE_LENGTH - 1] + '…'}”"
+def _shortened(comment: list[Line], text: Sequence[str]) -> Iterator[list[Line]]:
+    is_long = len(_joined(comment, text)) > _QUOTE_LENGTH
+    part: list[Line] = []
+    for line in comment:
+        is_gap = is_long and not _WORD.search(text[line.number - 1])
+        if part and (is_gap or len(_joined([*part, line], text)) > _QUOTE_LENGTH):
+            yield part
+            part = []
+        if not is_gap:
+            part.append(line)
+    if part:
+        yield part
+
+
+def _joined(lines: list[Line], text: Sequence[str]) -> str:
+    return " ".join(word for line in lines for word in text[line.number - 1].split())
+
+
+def _quote(lines: list[Line], text: Sequence[str]) -> str:
+    quote = _joined(lines, text)
+    return quote if len(quote) <= _QUOTE_LENGTH else quote[: _QUOTE_LENGTH - 1] + "…"
+
+
+def _traits(terms: Iterator[Term], is_comment: bool) -> Iterator[tuple[str, Term]]:
+    """What is unusual about a passage: its wording if that is, and otherwise its form."""
+    rare = [term for term in islice(terms, _TERMS_TRIED) if term.log_odds >= math.log(_MIN_TIMES)]
+    rare = [term for term in rare if len(term.text) <= _TRAIT_LENGTH]
+    rare.sort(key=lambda term: -term.weight * term.log_odds)
+    striking = [term for term in rare if term.log_odds >= math.log(_STRIKING_TIMES)]
+    describers = (_wording, _comment_form) if is_comment else (_wording, _code_form, _construct)
+    for choice, describe in product((striking, rare), describers):
+        yield from ((trait, term) for term in choice if (trait := describe(term)))
+
+
+def _wording(term: Term) -> str | None:
+    if place := _PLACES.get(term.family):
+        if _PHRASE.fullmatch(term.text):
+            return f"the phrase '{term.text}' in {place}"
+        # Parsing folds every letter beyond ASCII into one, so only symbols can be named.
+        symbols = {symbol for symbol in term.text if not symbol.isascii()}
+        if len(symbols) == 1 and not (symbol := symbols.pop()).isalpha():
+            return f"this use of the {unicodedata.name(symbol, 'symbol').lower()} in {place}"
+    elif term.family is Family.NAMES and len(words := re.findall("[A-Z]*[a-z]+", term.text)) == 2:
+        return f"names that join the words '{' '.join(words).lower()}'"
+    return None
+
+
+def _comment_form(term: Term) -> str | None:
+    is_form = term.family is Family.COMMENT_FORM
+    return "comments laid out, punctuated and placed like this one" if is_form else None
+
+
+def _code_form(term: Term) -> str | None:
+    if term.family is Family.LINES:
+        return "lines that start and end like this one, in such a place,"
+    if not term.text.isascii():
+        return None
+    if term.family is Family.LEAVES and term.text.isidentifier():
+        return f"names like '{term.text}', in the role that it has here,"
+    if term.family is Family.SHAPES and len(_WORD.findall(term.text)) > 1:
+        return f"code shaped like '{term.text}', whatever the names,"
+    return None
+
+
+def _construct(term: Term) -> str | None:
+    return f"this form of syntax ({term.construct})" if term.family is Family.SYNTAX else None
+
+
+def _sentence(lines: list[Line], quote: str, trait: str, term: Term) -> str:
+    first, last = lines[0].number, lines[-1].number
+    place = f"Lines {first}-{last}" if last > first else f"Line {first}"
+    times = math.exp(term.log_odds)
+    factor = f"over {_MAX_TIMES}" if times > _MAX_TIMES else f"about {math.floor(times)}"
+    return f"{place}, “{quote}”: people write {trait} {factor} times less often than AI agents do."
