@@ -1,11 +1,15 @@
 import json
 import re
+from dataclasses import replace
 
 import pytest
 
-from tests.support import AI_PYTHON, HUMAN_PYTHON, STDLIB, assert_one_line_error
+from codeaudit.detection.header import ModelFile
+from codeaudit.detection.model import load_model, save_model
+from tests.support import AI_PYTHON, HUMAN_PYTHON, SMALL_MODEL, STDLIB, assert_one_line_error
 
 FILE = ".codeaudit-calibration.json"
+IN_2024 = 1_720_000_000
 
 
 def add_history(repo, texts, time=1_590_000_000):
@@ -25,15 +29,24 @@ def human_texts():
     return ["".join(lines[:120]) for lines in modules if len(lines) > 120]
 
 
-def calibrate(repo):
-    result = repo.codeaudit("calibrate")
+def house_style(count):
+    return [f"{AI_PYTHON}\nnumber = {n}\n" for n in range(count)]
+
+
+def bar(calibration):
+    return calibration["thresholds"]["0.01"] + calibration["offset"]
+
+
+def calibrate(repo, *options):
+    """Return the file, and the percentages of false alarms before and after."""
+    result = repo.codeaudit("calibrate", *options)
     assert result.returncode == 0, result.stderr
     rates = [float(rate) for rate in re.findall(r"(?:before|after) +([\d.]+)%", result.stdout)]
-    return json.loads((repo.path / FILE).read_text()), *rates
+    return json.loads((repo.path / FILE).read_text()), *rates[:2]
 
 
 def test_a_house_style_that_looks_like_ai_stops_alarming(repo):
-    add_history(repo, [f"{AI_PYTHON}\nnumber = {n}\n" for n in range(110)])
+    add_history(repo, house_style(110))
     uncalibrated = repo.scan("HEAD")
     calibration, before, after = calibrate(repo)
     assert (before, after, calibration["format"]) == (100, 0, 1)
@@ -50,6 +63,47 @@ def test_an_ordinary_history_keeps_its_margin_and_still_finds_ai_code(repo):
     assert after == 0
     assert calibration["thresholds"]["0.001"] > calibration["thresholds"]["0.01"] > 2
     assert repo.scan("HEAD")["verdict"] == "likely-ai"
+
+
+def test_recent_history_counts_and_reports_quote_the_measured_rate(repo):
+    add_history(repo, [f"{HUMAN_PYTHON}number = {n}\n" for n in range(200)])
+    add_history(repo, house_style(12), time=IN_2024)
+    assert repo.scan("HEAD")["flagged"]
+    calibration, before, after = calibrate(repo)
+    assert (before, after) == (5.7, 0)
+    assert not repo.scan("HEAD")["flagged"]
+    assert "at least" in repo.codeaudit("scan", "HEAD").stdout
+
+    measured = calibration | {"false_alarms": dict.fromkeys(calibration["thresholds"], 0.014)}
+    repo.write({FILE: json.dumps(measured)})
+    text = " ".join(repo.codeaudit("history", "HEAD~1..HEAD").stdout.split())
+    assert "as calibrated, 1.4% of 212 earlier commits here get such a finding" in text
+    report = json.loads(repo.codeaudit("scan", "HEAD", "--format=json").stdout)
+    assert report["error_rates"]["false_alarms"] == 0.014
+
+
+def test_commits_that_an_ai_may_have_written_raise_no_bar(repo):
+    add_history(repo, [f"{HUMAN_PYTHON}number = {n}\n" for n in range(110)], time=IN_2024)
+    add_history(repo, [AI_PYTHON], time=IN_2024 + 1_000)
+    add_history(repo, house_style(5), time=1_750_000_000)
+    output = repo.codeaudit("calibrate").stdout
+    assert re.search(r"5 later commits.*\n +before +100.0% \(5\)\n +after +100.0%", output)
+    assert "name a later --before" in output
+    assert repo.scan("HEAD")["flagged"]
+
+
+def test_no_bar_goes_down_unless_that_is_asked_for(repo, tmp_path, monkeypatch):
+    model = ModelFile.at(SMALL_MODEL)
+    points = tuple(replace(own, calibrated=own.change - 1) for own in model.header.thresholds)
+    header = replace(model.header, thresholds=points, typical_logit=10)
+    header = save_model(load_model(model), header, tmp_path / "model.npz")
+    monkeypatch.setenv("CODEAUDIT_MODEL", str(tmp_path / "model.npz"))
+    standard = header.thresholds_at(0.01).change
+    add_history(repo, [f"{HUMAN_PYTHON}number = {n}\n" for n in range(110)], time=IN_2024)
+    assert standard <= bar(calibrate(repo)[0]) < standard + 0.002
+    repo.write({FILE: lenient(repo)})
+    assert bar(calibrate(repo)[0]) == 500
+    assert bar(calibrate(repo, "--allow-lower")[0]) < standard - 1
 
 
 def test_too_little_history_writes_nothing(repo):
@@ -78,7 +132,7 @@ def test_a_change_cannot_bring_its_own_calibration_to_a_gate(repo):
 
 
 def test_another_model_s_calibration_is_refitted_from_its_date(repo):
-    add_history(repo, [f"{AI_PYTHON}\nnumber = {n}\n" for n in range(110)])
+    add_history(repo, house_style(110))
     # On the other model's scale, this bar is too low to protect anything.
     stored = lenient(repo, model="other", thresholds=dict.fromkeys(["0.001", "0.01", "0.05"], 0))
     repo.commit({FILE: stored})
@@ -106,7 +160,12 @@ def test_another_model_s_lowered_bar_is_not_carried_over(repo):
 
 @pytest.mark.parametrize(
     ("fields", "cause"),
-    [({"format": 2}, "upgrade"), ({"offset": "nan"}, "no number"), ({"thresholds": {}}, "lacks")],
+    [
+        ({"format": 2}, "upgrade"),
+        ({"offset": "nan"}, "no number"),
+        ({"thresholds": {}}, "lacks"),
+        ({"false_alarms": dict.fromkeys(["0.001", "0.01", "0.05"], 7)}, "no share"),
+    ],
 )
 def test_a_broken_calibration_names_the_cause(repo, fields, cause):
     repo.commit({FILE: lenient(repo, **fields)})

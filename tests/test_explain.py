@@ -11,8 +11,9 @@ def test_it_explains_the_group_that_scan_found(repo):
     repo.commit({"src/a.py": HUMAN_PYTHON + AI_PYTHON})
     group = repo.scan()["groups"][-1]
     text = repo.codeaudit("explain", f"src/a.py:{group['end_line']}").stdout
-    assert text.startswith(f"src/a.py, lines {group['start_line']}-{group['end_line']}: score")
-    assert ", flagged." in text
+    assert text.startswith(f"src/a.py, lines {group['start_line']}-{group['end_line']}: flagged")
+    assert "human changes scores this high" in text
+    assert all(reason in " ".join(text.split()) for reason in group["reasons"])
     shaded = [int(number) for number in re.findall(r"(?m)^ +(\d+) [+-]\d", text)]
     assert shaded == list(range(group["start_line"], group["end_line"] + 1))
     assert max(map(len, text.splitlines())) <= 80
@@ -20,7 +21,7 @@ def test_it_explains_the_group_that_scan_found(repo):
     parts = text.partition("What adds up")[2].partition("Raised it most")[0]
     total = sum(map(float, re.findall(r"(?m)^ +([+-][\d.]+)", parts)))
     assert total == pytest.approx(math.log(group["score"] / (1 - group["score"])), abs=0.06)
-    quotes = re.findall(r"“(.+?)…?”", text + " ".join(group["reasons"]))
+    quotes = re.findall(r"“(.+?)…?”", " ".join(text.split()))
     assert len(quotes) > 5
     assert all(quote in " ".join(AI_PYTHON.split()) for quote in quotes)
     from_inside = codeaudit("explain", f"a.py:{group['end_line']}", cwd=repo.path / "src")
@@ -36,9 +37,9 @@ def test_an_old_line_is_explained_as_an_audit_sees_it(repo, tmp_path):
     )
     assert f"commit {first[:12]}" in repo.codeaudit("explain", "a.py:50", "--change", first).stdout
     shallow = repo.clone(tmp_path / "shallow", "--depth=1")
-    assert ", flagged." in shallow.codeaudit("explain", "b.py:20").stdout
+    assert ": flagged." in shallow.codeaudit("explain", "b.py:20").stdout
     (tmp_path / "loose.py").write_text(AI_PYTHON, "utf-8")
-    assert ", flagged." in codeaudit("explain", "loose.py:20", cwd=tmp_path).stdout
+    assert ": flagged." in codeaudit("explain", "loose.py:20", cwd=tmp_path).stdout
 
 
 @pytest.mark.parametrize(

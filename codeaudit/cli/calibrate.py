@@ -14,13 +14,18 @@ from codeaudit.plumbing.files import replacing
 @click.option(
     "--before",
     type=click.DateTime(["%Y-%m", "%Y-%m-%d"]),
-    default="2022-06",
+    default="2025-01",
     show_default=True,
     metavar="DATE",
-    help="No AI wrote the commits before this month or day.",
+    help="Take the undeclared commits before this month or day for people's.",
+)
+@click.option(
+    "--allow-lower",
+    is_flag=True,
+    help="Let the bar go below the standard one, or the one in force, to find more.",
 )
 @scoring_options
-def calibrate(before: datetime, settings: Settings) -> None:
+def calibrate(before: datetime, allow_lower: bool, settings: Settings) -> None:
     """Fit the thresholds for changes to this repository's own history.
 
     Writes .codeaudit-calibration.json. Commit it, and every scan, hook and Action uses it.
@@ -28,7 +33,7 @@ def calibrate(before: datetime, settings: Settings) -> None:
     \b
     Examples:
       codeaudit calibrate
-      codeaudit calibrate --before 2024-03
+      codeaudit calibrate --before 2026-06 --allow-lower
     """
     from codeaudit.config.setup import checkout, own_setup
     from codeaudit.detection.calibration import CALIBRATION_FILE, encode_calibration
@@ -39,19 +44,25 @@ def calibrate(before: datetime, settings: Settings) -> None:
     if not repository.has_work_tree:
         raise click.UsageError("calibrate writes a file to commit, so it needs a work tree")
     setup = own_setup(checkout(repository), Request(settings), calibrated=False)
-    calibration, trial = fit(repository, setup, before.date(), progress_bar)
+    calibration, trial = fit(repository, setup, before.date(), progress_bar, allow_lower)
     with replacing(repository.root / CALIBRATION_FILE) as stream:
         stream.write(encode_calibration(calibration))
-    effect = (
-        "lower, so more is found" if trial.threshold_change < 0 else "higher, so less is flagged"
+    click.echo(f"Fitted to {calibration.commits:,} commits from before {calibration.before}.")
+    tables = (
+        ("False alarms on them, each held back in turn", trial.fitted),
+        ("Findings on {:,} later commits, some of which an AI may have written", trial.later),
+        ("Found among {:,} commits that declare an AI", trial.declared),
     )
-    pays = trial.threshold_change < 0 or trial.alarms_after < trial.alarms_before
-    advice = "commit it" if pays else "here it mostly costs recall, so you may rather delete it"
-    click.echo(
-        f"Fitted to {calibration.commits:,} commits from before {calibration.before}.\n"
-        f"False alarms on {trial.commits:,} commits held back:\n"
-        f"  before  {trial.alarms_before / trial.commits:.1%} ({trial.alarms_before})\n"
-        f"  after   {trial.alarms_after / trial.commits:.1%} ({trial.alarms_after})\n"
-        f"The threshold is {effect} ({trial.threshold_change:+.2f} in log-odds).\n"
-        f"Wrote {CALIBRATION_FILE}: {advice}."
-    )
+    for title, alarms in tables:
+        if alarms.commits:
+            click.echo(f"{title.format(alarms.commits)}:")
+            for name, number in (("before", alarms.before), ("after", alarms.after)):
+                click.echo(f"  {name:8}{number / alarms.commits:.1%} ({number})")
+    if shift := round(trial.threshold_change, 2):
+        effect = "lower, so more is found" if shift < 0 else "higher, so less is flagged"
+        click.echo(f"The bar is {effect} ({shift:+.2f} in log-odds).")
+    else:
+        click.echo("The bar stays at the standard one, which this history does not need raised.")
+    if trial.later.after > trial.later.commits * setup.settings.false_alarm_rate:
+        click.echo("If you know that people wrote the later commits, name a later --before.")
+    click.echo(f"Wrote {CALIBRATION_FILE}: commit it.")

@@ -1,6 +1,9 @@
 """`codeaudit scan`."""
 
+from typing import BinaryIO
+
 import click
+from msgspec.structs import replace
 
 from codeaudit.cli.options import Sectioned, output_options, rule_options
 from codeaudit.cli.output import Outputs, emit, progress_bar
@@ -23,11 +26,18 @@ class _WithPaths(Sectioned):
 @click.command(cls=_WithPaths)
 @click.argument("revisions", metavar="[RANGE]", required=False)
 @click.option("--staged", is_flag=True, help="Scan what is staged for the next commit.")
+@click.option(
+    "--description",
+    type=click.File("rb"),
+    metavar="FILE",
+    help="The text of the pull or merge request; - reads standard input.",
+)
 @output_options
 @rule_options
 def scan(
     revisions: str | None,
     staged: bool,
+    description: BinaryIO | None,
     paths: tuple[str, ...],
     request: Request,
     outputs: Outputs,
@@ -48,7 +58,10 @@ def scan(
     if staged and revisions is not None:
         raise click.UsageError("give RANGE or --staged, not both")
     from codeaudit.engine.scan import scan as run
+    from codeaudit.plumbing.text import decode
 
+    if description:
+        request = replace(request, description=decode(description.read()))
     emit(
         run(".", revisions, staged=staged, paths=paths, request=request, progress=progress_bar),
         outputs,

@@ -55,6 +55,7 @@ class Config(_Table, frozen=True):
     paths: tuple[PathPolicy, ...] = ()
     signatures: tuple[Signature, ...] = ()
     review: tuple[Topic, ...] = ()
+    message_support: bool = True
 
     def __post_init__(self) -> None:
         if any(own == Signature(own.agent, weak=own.weak) for own in self.signatures):
@@ -98,6 +99,8 @@ class Request(Struct, frozen=True):
     """The commit's message is not written yet, and may still declare the change."""
     how_to_declare: str = ""
     how_to_overrule: str = "a maintainer can overrule it with --overrule REASON"
+    description: str = ""
+    """This is the text of the pull or merge request."""
 
     def merged_with(self, config: Config) -> Settings:
         """Take from the repository each setting that the caller left at its default."""

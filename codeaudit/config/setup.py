@@ -97,7 +97,7 @@ def target_setup(
     source, config = Snapshot(repository, target), Config()
     try:
         config = parse_config(*_config_file(source, request, guarded=True))
-        return _resolve(source, request, config, _calibration(source), guarded=True)
+        return _resolve(source, request, config, stored_calibration(source), guarded=True)
     except CodeauditError:
         # Otherwise a broken setup would bar the very change that mends it.
         mendable = {*CONFIG_FILES, CALIBRATION_FILE, *_named_files(source, request, config)}
@@ -114,7 +114,7 @@ def target_setup(
 def own_setup(source: Snapshot, request: Request, calibrated: bool = True) -> Setup:
     """Resolve the setup for code that answers to no target, such as a whole history or tree."""
     config = parse_config(*_config_file(source, request, guarded=False))
-    calibration = _calibration(source) if calibrated else None
+    calibration = stored_calibration(source) if calibrated else None
     return _resolve(source, request, config, calibration, guarded=False)
 
 
@@ -138,12 +138,12 @@ def _resolve(
         model = _stored_model(source, path)
     else:
         model = ModelFile.at()
-    thresholds, offset = model.header.thresholds_at(settings.false_alarm_rate), 0.0
+    standard = model.header.thresholds_at(settings.false_alarm_rate)
+    detector = Detector(model, standard, jobs=settings.jobs, cache=settings.cache)
     if calibration and calibration.model == model.header.id:
-        thresholds, offset, calibration = calibration.apply(thresholds), calibration.offset, None
+        detector, calibration = detector.calibrated(calibration), None
     elif calibration:
-        thresholds = calibration.carry_over(thresholds)
-    detector = Detector(model, thresholds, offset, settings.jobs, settings.cache)
+        detector = replace(detector, thresholds=calibration.carry_over(standard))
     files = _named_files(source, request, config) if guarded else frozenset()
     return Setup(source, guarded, request, settings, detector, calibration, files)
 
@@ -161,7 +161,7 @@ def _config_file(source: Snapshot, request: Request, guarded: bool) -> tuple[byt
         raise ConfigError(f"{file}: {error.strerror}") from error
 
 
-def _calibration(source: Snapshot) -> Calibration | None:
+def stored_calibration(source: Snapshot) -> Calibration | None:
     if (content := source.read(CALIBRATION_FILE).get(CALIBRATION_FILE)) is None:
         return None
     return parse_calibration(content, source.describe(CALIBRATION_FILE))
@@ -220,7 +220,7 @@ def edited_setup(
     yield from (p for p in paths if p in setup.files or p.rpartition("/")[2] == ".gitattributes")
     head = Snapshot(repository, span.head)
     if CALIBRATION_FILE in paths:
-        _calibration(head)
+        stored_calibration(head)
         yield CALIBRATION_FILE
     touched = [path for path in CONFIG_FILES if path in paths]
     if not touched and setup.files.isdisjoint(paths):

@@ -32,6 +32,20 @@ class ErrorRates(Struct, frozen=True):
     false_alarms: float
     recall: float
     unit: str = "changes"
+    recall_by_size: tuple[tuple[int, float], ...] = ()
+    """Each band of sizes has its fewest lines and its recall. They ascend."""
+    calibration_commits: int = 0
+    """A calibration measured `false_alarms` on this many commits of the repository itself."""
+    bar_raised: bool = False
+    """A calibration raised the bar, so the true recall is lower than the one given."""
+
+
+class Rarity(Struct, frozen=True):
+    """One in this many of people's changes scores as high."""
+
+    one_in: int
+    is_bound: bool
+    """The truth may be rarer than the model's sample can show."""
 
 
 class ChangeResult(Struct, frozen=True):
@@ -54,6 +68,13 @@ class ChangeResult(Struct, frozen=True):
     all_findings: Sequence[Finding] = []
     summary: Summary | None = None
     """Only a tree has one."""
+    message_score: float | None = None
+    message_support: float = 0.0
+    """The messages add this to the logit of `score` before it meets the bar."""
+    tipped_by: str | None = None
+    """The code alone was not flagged, and the wording of this text made the difference."""
+    rarity: Rarity | None = None
+    """Only a flagged change has one."""
 
     @property
     def findings(self) -> list[Finding]:
@@ -146,6 +167,9 @@ class Explanation(Struct, frozen=True):
     """Like the two lists below, each has a weight, a name and where it comes from."""
     raising: list[tuple[float, str, str]]
     lowering: list[tuple[float, str, str]]
+    reasons: tuple[str, ...]
+    rarity: Rarity | None = None
+    tipped_by: str | None = None
 
 
 def by_month(commits: Iterable[ChangeResult]) -> dict[str, Lines]:

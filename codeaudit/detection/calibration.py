@@ -4,10 +4,10 @@ import json
 import math
 from dataclasses import replace
 
-from msgspec import Struct
-from msgspec.structs import asdict
+from msgspec import Struct, structs
 
 from codeaudit.core.errors import ConfigError
+from codeaudit.core.results import ErrorRates
 from codeaudit.detection.header import FALSE_ALARM_RATES, Thresholds
 from codeaudit.plumbing.text import decode
 
@@ -15,6 +15,7 @@ CALIBRATION_FILE = ".codeaudit-calibration.json"
 CALIBRATION_FORMAT = 1
 OFFSET_SHARE = 0.6
 """How much of a repository's distance from the typical score carries over to its later code."""
+_ROUNDING = 0.002
 
 
 class Calibration(Struct, frozen=True):
@@ -27,12 +28,27 @@ class Calibration(Struct, frozen=True):
     thresholds: dict[float, float]
     """By tolerated false-alarm rate, for logits less the offset."""
 
+    false_alarms: dict[float, float] | None = None
+    """By tolerated rate, the share of the commits that alarmed when they were held back."""
+
     def apply(self, thresholds: Thresholds) -> Thresholds:
         return replace(
             thresholds,
             change=self.thresholds[thresholds.tolerated] + self.offset,
             false_alarms=thresholds.calibrated_false_alarms,
             recall=thresholds.calibrated_recall,
+            recall_by_size=(),
+        )
+
+    def rates(self, standard: Thresholds) -> ErrorRates | None:
+        """Return the rates measured on the repository, where the file holds any."""
+        if not self.false_alarms:
+            return None
+        return structs.replace(
+            standard.rates(as_tree=False),
+            false_alarms=self.false_alarms[standard.tolerated],
+            calibration_commits=self.commits,
+            bar_raised=self.apply(standard).change > standard.change + _ROUNDING,
         )
 
     def carry_over(self, thresholds: Thresholds) -> Thresholds:
@@ -42,8 +58,12 @@ class Calibration(Struct, frozen=True):
 
 
 def encode_calibration(calibration: Calibration) -> bytes:
-    fields = {"format": CALIBRATION_FORMAT, **asdict(calibration)}
+    fields = {"format": CALIBRATION_FORMAT, **structs.asdict(calibration)}
     return f"{json.dumps(fields, indent=2)}\n".encode()
+
+
+def _by_rate(values: dict[str, float]) -> dict[float, float]:
+    return {rate: float(values[str(rate)]) for rate in FALSE_ALARM_RATES}
 
 
 def parse_calibration(content: bytes, label: str) -> Calibration:
@@ -52,12 +72,14 @@ def parse_calibration(content: bytes, label: str) -> Calibration:
         if fields["format"] != CALIBRATION_FORMAT:
             raise ValueError(f"it has format {fields['format']}, so upgrade codeaudit")
         offset = float(fields["offset"])
-        thresholds = {rate: float(fields["thresholds"][str(rate)]) for rate in FALSE_ALARM_RATES}
+        thresholds = _by_rate(fields["thresholds"])
         if not all(map(math.isfinite, (offset, *thresholds.values()))):
             raise ValueError("it holds a value that is no number")
-        return Calibration(
-            str(fields["model"]), str(fields["before"]), int(fields["commits"]), offset, thresholds
-        )
+        measured = _by_rate(fields["false_alarms"]) if fields.get("false_alarms") else None
+        if measured and not all(0 <= share <= 1 for share in measured.values()):
+            raise ValueError("it holds a rate that is no share")
+        model, before, commits = str(fields["model"]), str(fields["before"]), int(fields["commits"])
+        return Calibration(model, before, commits, offset, thresholds, measured)
     except (ArithmeticError, LookupError, RecursionError, TypeError, ValueError) as error:
         cause = f"it lacks {error}" if isinstance(error, KeyError) else error
         raise ConfigError(f"{label} is no valid calibration: {cause}") from error

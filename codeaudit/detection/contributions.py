@@ -75,13 +75,17 @@ class Contributions:
     def lines(self, group: int) -> list[Line]:
         places = range(*np.searchsorted(self._batch.lines.groups, (group, group + 1)))
         return [
-            Line(at, int(self._batch.rows[at]) + 1, self._line_weights[at], at in self._comment_lines)
+            Line(
+                at, int(self._batch.rows[at]) + 1, self._line_weights[at], at in self._comment_lines
+            )
             for at in places
         ]
 
     def terms(self, lines: Sequence[Line], sign: int = 1) -> Iterator[Term]:
         """The terms on consecutive lines, those that push hardest up (or down) first."""
-        found = self._by_line[self._line_starts[lines[0].place] : self._line_starts[lines[-1].place + 1]]
+        found = self._by_line[
+            self._line_starts[lines[0].place] : self._line_starts[lines[-1].place + 1]
+        ]
         pairs, firsts = np.unique(self._pair_of[found], return_index=True)
         pushes = sign * self._weights[pairs]
         order = np.argsort(-pushes, kind="stable")[: np.count_nonzero(pushes > 0)]

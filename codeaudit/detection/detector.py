@@ -15,7 +15,10 @@ from msgspec.structs import replace
 from codeaudit.core.changes import Change, FileChange, Skipped, SkipReason, to_lines
 from codeaudit.core.errors import CodeauditError
 from codeaudit.core.findings import Evidence, Group, Status
+from codeaudit.core.results import ErrorRates, Rarity
+from codeaudit.detection.calibration import Calibration
 from codeaudit.detection.header import ModelFile, Thresholds
+from codeaudit.detection.rarity import rarity
 from codeaudit.languages.registry import LANGUAGES
 from codeaudit.plumbing.sequences import batches
 from codeaudit.plumbing.text import split_lines
@@ -63,6 +66,8 @@ class Detector(Struct, frozen=True):
     """A calibration takes this logit off the score of each change."""
     jobs: int = 1
     cache: bool = False
+    local_rates: ErrorRates | None = None
+    """A calibration measured these for changes, on the repository's own history."""
 
     @classmethod
     def of(cls, model: ModelFile, false_alarm_rate: float = 0.01) -> "Detector":
@@ -72,6 +77,25 @@ class Detector(Struct, frozen=True):
     def identity(self) -> str:
         """This names all that decides a result, for the keys of the cache."""
         return f"{self.model.digest} {self.thresholds}"
+
+    def calibrated(self, calibration: Calibration | None) -> "Detector":
+        """Start again from the model's own thresholds, and apply a calibration fitted to it."""
+        standard = self.model.header.thresholds_at(self.thresholds.tolerated)
+        if not calibration:
+            return replace(self, thresholds=standard, offset=0.0, local_rates=None)
+        thresholds, rates = calibration.apply(standard), calibration.rates(standard)
+        return replace(self, thresholds=thresholds, offset=calibration.offset, local_rates=rates)
+
+    def rates(self, as_tree: bool = False) -> ErrorRates:
+        return (
+            self.local_rates if self.local_rates and not as_tree else self.thresholds.rates(as_tree)
+        )
+
+    def rarity(self, score: float | None) -> Rarity | None:
+        """Say how unusual the score of a flagged change is."""
+        if score is None:
+            return None
+        return rarity(self.model.header, self.thresholds, logit(score) + self.offset)
 
     def try_out(self) -> None:
         """Fail now if the model cannot run, and not at somebody's next commit."""

@@ -46,11 +46,13 @@ class Thresholds:
     calibrated_recall: float
     recent_margin: float
     """How much higher recent human code reaches than old code of the same repositories."""
+    recall_by_size: tuple[tuple[int, float], ...] = ()
+    """Each band of sizes has its fewest lines and its recall. They ascend."""
 
     def rates(self, as_tree: bool) -> ErrorRates:
         if as_tree:
             return ErrorRates(self.tree_false_alarms, self.tree_recall, "lines")
-        return ErrorRates(self.false_alarms, self.recall)
+        return ErrorRates(self.false_alarms, self.recall, recall_by_size=self.recall_by_size)
 
 
 @dataclass(frozen=True, slots=True)
@@ -63,6 +65,12 @@ class Header:
     thresholds: tuple[Thresholds, ...]
     typical_logit: float
     """The mean over repositories of their human commits' mean logit."""
+    human_logits: tuple[tuple[float, float], ...] = ()
+    """Each pair has a rate, and the logit that today's human changes exceed at that rate."""
+
+    def __post_init__(self) -> None:
+        if not all(0 < rate <= 1 for rate, _ in self.human_logits):
+            raise ValueError("it holds a rate that is no share")
 
     def thresholds_at(self, tolerated: float) -> Thresholds:
         for thresholds in self.thresholds:

@@ -16,11 +16,12 @@ from codeaudit.detection.features.extract import FEATURES_VERSION, Features
 from codeaudit.detection.features.layout import Floats
 from codeaudit.detection.header import HEADER_NAME, MODEL_FORMAT, Header, ModelFile
 from codeaudit.detection.lexicon import Lexicon, Reals
+from codeaudit.detection.messages import MessageModel
 from codeaudit.detection.pooling import Pooling
 from codeaudit.detection.trees import Trees
 from codeaudit.plumbing.files import replacing
 
-_PARTS = {"lexicon": Lexicon, "trees": Trees, "pooling": Pooling}
+_PARTS = {"lexicon": Lexicon, "trees": Trees, "pooling": Pooling, "message": MessageModel}
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,6 +29,7 @@ class Model:
     lexicon: Lexicon
     trees: Trees
     pooling: Pooling
+    message: MessageModel | None = None
 
     def score(self, features: Features) -> Reals:
         columns = self.lexicon.columns(self.lexicon.match(features))
@@ -75,14 +77,15 @@ def _read_model(file: ModelFile) -> Model:
                 yield read(f"{name}/{field.name}.npy").tolist()
 
     with file.open() as archive:
-        return Model(**{name: part(*read_fields(name)) for name, part in _PARTS.items()})
+        absent = {"message"} - {member.partition("/")[0] for member in archive.namelist()}
+        return Model(**{name: _PARTS[name](*read_fields(name)) for name in _PARTS.keys() - absent})
 
 
 def save_model(model: Model, header: Header, path: Path) -> Header:
     """Returns the header as written: its id is a hash of everything else in the file."""
     members, header = {}, replace(header, format=MODEL_FORMAT)
     for name in _PARTS:
-        for field, array in asdict(getattr(model, name)).items():
+        for field, array in (asdict(part) if (part := getattr(model, name)) else {}).items():
             np.save(buffer := io.BytesIO(), array, allow_pickle=False)
             members[f"{name}/{field}.npy"] = buffer.getvalue()
     digest = hashlib.sha256(b"".join([repr(replace(header, id="")).encode(), *members.values()]))

@@ -19,7 +19,9 @@ _MAX_TIMES = 30
 _MIN_TIMES, _STRIKING_TIMES = 2, 4
 _WORD = re.compile(r"[^\W\d]\w*")
 _PHRASE = re.compile(r"[A-Za-z]+(?:,? [A-Za-z]+)+")
+_BRACKETS = (("(", ")"), ("[", "]"), ("{", "}"))
 _PLACES = {Family.COMMENTS: "a comment", Family.STRINGS: "a string"}
+
 
 def reasons(contributions: Contributions, group: int, text: Sequence[str]) -> tuple[str, ...]:
     """Quote the comments or lines that weigh most. `text` holds the lines of the file."""
@@ -96,7 +98,7 @@ def _wording(term: Term) -> str | None:
         # Parsing folds every letter beyond ASCII into one, so only symbols can be named.
         symbols = {symbol for symbol in term.text if not symbol.isascii()}
         if len(symbols) == 1 and not (symbol := symbols.pop()).isalpha():
-            return f"this use of the {unicodedata.name(symbol, 'symbol').lower()} in {place}"
+            return f"the {unicodedata.name(symbol, 'symbol').lower()} this way in {place}"
     elif term.family is Family.NAMES and len(words := re.findall("[A-Z]*[a-z]+", term.text)) == 2:
         return f"names that join the words '{' '.join(words).lower()}'"
     return None
@@ -114,7 +116,8 @@ def _code_form(term: Term) -> str | None:
         return None
     if term.family is Family.LEAVES and term.text.isidentifier():
         return f"names like '{term.text}', in the role that it has here,"
-    if term.family is Family.SHAPES and len(_WORD.findall(term.text)) > 1:
+    is_whole = all(term.text.count(left) == term.text.count(right) for left, right in _BRACKETS)
+    if term.family is Family.SHAPES and is_whole and len(_WORD.findall(term.text)) > 1:
         return f"code shaped like '{term.text}', whatever the names,"
     return None
 

@@ -2,15 +2,18 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import count
 
 from codeaudit.core.changes import FileChange, Range
+from codeaudit.detection.contributions import Contributions
 from codeaudit.detection.features.batch import GroupedFile
 from codeaudit.detection.features.extract import batches, extract_features, extract_groups
 from codeaudit.detection.header import ModelFile
 from codeaudit.detection.model import load_model
-from codeaudit.detection.reasons import Contributions
+from codeaudit.detection.reasons import reasons
 from codeaudit.languages.groups import CodeGroup
 from codeaudit.languages.parsing import ParsedFile, parse
+from codeaudit.plumbing.text import split_lines
 
 ScoredGroup = tuple[tuple[Range, ...], int, list[float]]
 """A group has its ranges, its number of lines that are not blank, and its logits."""
@@ -49,9 +52,10 @@ class Scorer:
         remaining, explained = iter(choices), []
         for files in batches(file for file, _ in choices):
             batch = [next(remaining) for _ in files]
-            contributions = self.contributions(batch)
-            reasons = map(contributions.reasons, range(len(contributions.family_totals)))
-            explained += [[tuple(next(reasons)) for _ in groups] for _, groups in batch]
+            contributions, places = self.contributions(batch), count()
+            for file, groups in batch:
+                text = split_lines(file.text)
+                explained.append([reasons(contributions, next(places), text) for _ in groups])
         return explained
 
     def contributions(self, choices: Sequence[Choice]) -> Contributions:

@@ -1,7 +1,8 @@
-"""Fit a calibration to a repository's history from before AI assistants were common."""
+"""Fit a calibration to the commits of a repository that people wrote."""
 
+import math
 import statistics
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from datetime import UTC, date, datetime
 
@@ -9,9 +10,9 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from codeaudit.config.schema import Request
-from codeaudit.config.setup import Setup
-from codeaudit.core.errors import CodeauditError
-from codeaudit.core.results import Report
+from codeaudit.config.setup import Setup, stored_calibration
+from codeaudit.core.errors import CodeauditError, ConfigError
+from codeaudit.core.results import ChangeResult, Report
 from codeaudit.detection.calibration import (
     CALIBRATION_FILE,
     OFFSET_SHARE,
@@ -20,7 +21,7 @@ from codeaudit.detection.calibration import (
     parse_calibration,
 )
 from codeaudit.detection.detector import logit
-from codeaudit.detection.header import Header
+from codeaudit.detection.header import Header, Thresholds
 from codeaudit.engine.pipeline import Pipeline
 from codeaudit.git.repository import Repository
 from codeaudit.git.revisions import commit_times, resolve
@@ -28,63 +29,143 @@ from codeaudit.plumbing.progress import Progress, silent
 
 MIN_COMMITS = 100
 _MAX_COMMITS = 2_000
-_HELD_BACK = 0.3
-# The model's own figures come from commits of this size and more.
-_MIN_LINES = 20
+_LATER_COMMITS = 300
+_FOLDS = 5
+# History that ends before this says nothing about how people write today.
+_RECENT = datetime(2023, 1, 1, tzinfo=UTC).timestamp()
+
+
+class Alarms(Struct, frozen=True):
+    """How many of some commits are flagged at the standard bar, and at the calibrated one."""
+
+    commits: int
+    before: int
+    after: int
 
 
 class Trial(Struct, frozen=True):
-    """How a calibration did on the newest of the old commits, which it was not fitted to."""
-
-    commits: int
-    alarms_before: int
-    alarms_after: int
+    fitted: Alarms
+    """Each of these commits was judged by a calibration fitted to the others."""
+    later: Alarms
+    """These undeclared commits are too new to be taken for human."""
+    declared: Alarms
     threshold_change: float
     """This is a logit. Below zero, the calibration finds more."""
 
 
+class _Method(Struct, frozen=True):
+    """How the logits of a history, newest first, become an offset and bars."""
+
+    header: Header
+    stored: Calibration | None
+    may_lower: bool
+    is_recent: bool
+
+    def offset(self, logits: Sequence[float]) -> float:
+        offset = round(OFFSET_SHARE * (statistics.fmean(logits) - self.header.typical_logit), 3)
+        return offset if self.may_lower else max(offset, 0.0)
+
+    def bars(self, logits: Sequence[float]) -> dict[float, float]:
+        """By tolerated rate. The newest commits must keep the rate too, as styles change."""
+        newest = logits[: max(MIN_COMMITS, len(logits) // 3)]
+        bars, looser = {}, -math.inf
+        for standard in sorted(self.header.thresholds, key=lambda own: -own.tolerated):
+            own = max(_cut(sample, standard.tolerated) for sample in (logits, newest))
+            margin = 0 if self.is_recent else standard.recent_margin
+            looser = max(looser, own + margin, self._lowest(standard, logits))
+            bars[standard.tolerated] = looser
+        return bars
+
+    def _lowest(self, standard: Thresholds, logits: Sequence[float]) -> float:
+        if self.may_lower:
+            return min(standard.change, standard.calibrated + self.offset(logits))
+        return max(
+            standard.change, self.stored.apply(standard).change if self.stored else -math.inf
+        )
+
+
+def _cut(logits: Sequence[float], rate: float) -> float:
+    """Return the bar that this share exceeds. One stray commit, perhaps an AI's, never sets it."""
+    return sorted(logits, reverse=True)[max(int(len(logits) * rate), 1)]
+
+
 def calibrate(
-    repository: Repository, setup: Setup, before: date, progress: Progress = silent
+    repository: Repository,
+    setup: Setup,
+    before: date,
+    progress: Progress = silent,
+    may_lower: bool = False,
+    later_commits: int = _LATER_COMMITS,
 ) -> tuple[Calibration, Trial]:
+    """Fit to the undeclared commits before a date. Some later ones are only tried."""
     trusted = setup.source.revision
     tip = trusted if isinstance(trusted, str) else resolve(repository, "HEAD")
     end = datetime(before.year, before.month, before.day, tzinfo=UTC).timestamp()
-    commits = [c for c, time in commit_times(repository, tip, "--no-merges").items() if time < end]
-    header = setup.detector.model.header
-    standard = header.thresholds_at(setup.settings.false_alarm_rate)
-    plain = replace(
-        setup,
-        guarded=False,
-        request=Request(),
-        detector=replace(setup.detector, thresholds=standard, offset=0.0),
+    times = commit_times(repository, tip, "--no-merges")
+    earlier = [commit for commit, time in times.items() if time < end][:_MAX_COMMITS]
+    later = [commit for commit, time in times.items() if time >= end][:later_commits]
+    detector = setup.detector.calibrated(None)
+    plain = Pipeline(
+        repository, replace(setup, guarded=False, request=Request(), detector=detector)
     )
-    logits = [
-        logit(change.score)
-        for change in Pipeline(repository, plain).each(commits[:_MAX_COMMITS], progress).changes
-        if change.score is not None and change.lines >= _MIN_LINES and not change.declarations
-    ]
-    if len(logits) < MIN_COMMITS:
+    old = plain.each(earlier, progress).changes
+    if len(logits := _logits(old, declared=False)) < MIN_COMMITS:
         hint = " (this clone is shallow: run `git fetch --unshallow`)" * repository.is_shallow
         raise CodeauditError(
-            f"too little history, so nothing was written: {len(logits)} commits before "
-            f"{before} add {_MIN_LINES} lines of code or more, and {MIN_COMMITS} are needed{hint}"
+            f"too little history, so nothing was written: {len(logits)} undeclared commits before "
+            f"{before} add enough code to be judged, and {MIN_COMMITS} are needed{hint}"
         )
-    split = round(len(logits) * _HELD_BACK)
-    calibration = _fit(header, logits[split:], before)
-    bars = (standard.change, calibration.apply(standard).change)
-    old, new = (sum(value > bar for value in logits[:split]) for bar in bars)
-    return calibration, Trial(split, old, new, bars[1] - bars[0])
+    new = plain.each(later, progress).changes
+
+    header, standard = detector.model.header, detector.thresholds
+    middle = times[earlier[min(MIN_COMMITS, len(earlier)) // 2]]
+    method = _Method(header, _stored(setup), may_lower, is_recent=middle >= _RECENT)
+    offset, bars, alarms = method.offset(logits), method.bars(logits), _held_back(method, logits)
+    calibration = Calibration(
+        header.id,
+        str(before),
+        len(logits),
+        offset,
+        {rate: math.ceil((bar - offset) * 1000 - 1e-6) / 1000 for rate, bar in bars.items()},
+        {rate: round(count / len(logits), 5) for rate, count in alarms.items()},
+    )
+
+    def tally(values: list[float]) -> Alarms:
+        both = (standard.change, bars[standard.tolerated])
+        return Alarms(len(values), *(sum(value > bar for value in values) for bar in both))
+
+    return calibration, Trial(
+        fitted=replace(tally(logits), after=alarms[standard.tolerated]),
+        later=tally(_logits(new, declared=False)),
+        declared=tally(_logits([*new, *old], declared=True)),
+        threshold_change=bars[standard.tolerated] - standard.change,
+    )
 
 
-def _fit(header: Header, logits: list[float], before: date) -> Calibration:
-    offset = round(OFFSET_SHARE * (statistics.fmean(logits) - header.typical_logit), 3)
-    descending = sorted(logits, reverse=True)
-    thresholds = {}
-    for point in header.thresholds:
-        # Today's human code scores higher than old code does, so the margin for it stays.
-        own = descending[int(len(logits) * point.tolerated)] - offset + point.recent_margin
-        thresholds[point.tolerated] = round(max(point.calibrated, own), 3)
-    return Calibration(header.id, str(before), len(logits), offset, thresholds)
+def _logits(changes: Sequence[ChangeResult], declared: bool) -> list[float]:
+    return [
+        logit(change.score) + change.message_support
+        for change in changes
+        if change.score is not None and bool(change.declarations) == declared
+    ]
+
+
+def _held_back(method: _Method, logits: list[float]) -> dict[float, int]:
+    """Count the alarms by tolerated rate, judging each commit by bars fitted without it."""
+    alarms = dict.fromkeys((own.tolerated for own in method.header.thresholds), 0)
+    for fold in range(_FOLDS):
+        others = [value for place, value in enumerate(logits) if place % _FOLDS != fold]
+        for rate, bar in method.bars(others).items():
+            alarms[rate] += sum(value > bar for value in logits[fold::_FOLDS])
+    return alarms
+
+
+def _stored(setup: Setup) -> Calibration | None:
+    """Return the calibration in force. A broken one is about to be replaced, and sets no bar."""
+    with suppress(ConfigError):
+        stored = stored_calibration(setup.source)
+        return stored if stored and stored.model == setup.detector.model.header.id else None
+    return None
 
 
 def refitted(repository: Repository, setup: Setup) -> Setup:
@@ -97,18 +178,24 @@ def refitted(repository: Repository, setup: Setup) -> Setup:
     detector = setup.detector
 
     def fit(stored: list[Calibration]) -> list[str]:
-        fitted, _ = calibrate(repository, setup, date.fromisoformat(stored[0].before))
+        fitted, _ = calibrate(
+            repository, setup, date.fromisoformat(stored[0].before), later_commits=0
+        )
         return [encode_calibration(fitted).decode()]
 
     def key(stored: Calibration) -> bytes:
-        place = (str(repository.git_dir), repr(setup.settings.exclude))
+        place = (
+            str(repository.git_dir),
+            repr((setup.settings.exclude, setup.settings.message_support)),
+        )
         return cache_key("calibration", detector.model.digest, repr(stored), *place)
 
     if setup.outdated_calibration:
         with suppress(CodeauditError, ValueError):
             (text,) = Cache(detector.cache).map(fit, [setup.outdated_calibration], key)
-            thresholds = parse_calibration(text.encode(), "").carry_over(detector.thresholds)
-            detector = replace(detector, thresholds=thresholds)
+            refit = detector.calibrated(parse_calibration(text.encode(), ""))
+            if refit.thresholds.change >= detector.thresholds.change:
+                detector = refit
     return replace(setup, detector=detector)
 
 

@@ -1,28 +1,49 @@
 """Why the group at one line scored as it did."""
 
 import os
+import re
+from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
+
+from msgspec.structs import replace
 
 from codeaudit.config.schema import Request
 from codeaudit.config.setup import choose_setup, own_setup
 from codeaudit.core.changes import Change
 from codeaudit.core.errors import CodeauditError
 from codeaudit.core.results import Explanation
-from codeaudit.detection.detector import Detector, logit
+from codeaudit.detection.contributions import Term
+from codeaudit.detection.detector import logit
 from codeaudit.detection.features.hashing import Family
-from codeaudit.detection.reasons import FAMILY_NAMES
+from codeaudit.detection.reasons import reasons
 from codeaudit.detection.scorer import Scorer
 from codeaudit.diffs.attributes import attribute_files
 from codeaudit.diffs.loading import Listing, Selection, load_changes, read_changes
 from codeaudit.engine.calibrate import refitted
+from codeaudit.engine.messages import Support, Supported, add_support
 from codeaudit.engine.scan import choose_span
 from codeaudit.git.entries import Entry, version_on_disk
 from codeaudit.git.repository import GitError, Repository
 from codeaudit.git.snapshot import Snapshot
 from codeaudit.plumbing.text import split_lines
+from codeaudit.provenance.gather import gather_span
 
 _TERMS = 8
+_QUOTE_LENGTH = 36
+# Bare punctuation would tell a reader nothing.
+_TELLING = re.compile(r"[A-Za-z]{2}|[^\x00-\x7f]")
+_FAMILY_NAMES = {
+    Family.CODE: "code",
+    Family.COMMENTS: "comment wording",
+    Family.STRINGS: "string wording",
+    Family.NAMES: "naming",
+    Family.SHAPES: "punctuation and spacing",
+    Family.SYNTAX: "constructs",
+    Family.LEAVES: "use of names",
+    Family.LINES: "line patterns",
+    Family.COMMENT_FORM: "comment style",
+}
 
 
 def _in_repository() -> bool:
@@ -56,8 +77,19 @@ def explain_change(
     found = next((name for name in (nearby, path) if _covers(change, name, line)), None)
     if not found and not named:
         return None
-    detector = refitted(repository, setup).detector
-    return _explain(detector, change, found or nearby, line, span.description, False)
+    # The whole change is judged, since that decides whether the group is flagged.
+    setup = refitted(repository, setup)
+    (by_code,) = setup.detector.assess([change], with_evidence=False)
+    statements = gather_span(repository, span, setup.signatures).statements
+    judged = add_support(setup, change, by_code, list(statements.values()))
+    explanation = _explain(judged, change, found or nearby, line, span.description)
+    if not explanation.group.flagged:
+        return explanation
+    return replace(
+        explanation,
+        rarity=judged.detector.rarity(judged.assessment.score),
+        tipped_by=judged.support.source if judged.tipped else None,
+    )
 
 
 def explain_file(path: str, line: int, request: Request) -> Explanation:
@@ -71,39 +103,41 @@ def explain_file(path: str, line: int, request: Request) -> Explanation:
     inside = attribute_files([] if path.startswith("../") else [path])
     listing = Listing([[Entry(None, version_on_disk(root, path))]], source.read(*inside))
     (change,) = read_changes(None, [listing], Selection(excluded=setup.settings.exclude))
-    return _explain(setup.detector, change, path, line, "the whole file", True)
+    (assessment,) = setup.detector.assess([change], as_tree=True, with_evidence=False)
+    judged = Supported(assessment, setup.detector, Support())
+    return _explain(judged, change, path, line, "the whole file")
 
 
-def _explain(
-    detector: Detector, change: Change, path: str, line: int, context: str, as_tree: bool
-) -> Explanation:
-    """The whole change is judged, since that decides whether the group is flagged."""
-    (result,) = detector.assess([change], as_tree, with_evidence=False)
-    if reasons := [file.reason for file in result.skipped if file.path == path]:
-        raise CodeauditError(f"{path} is not scored: {reasons[0]}")
+def _explain(judged: Supported, change: Change, path: str, line: int, context: str) -> Explanation:
+    result = judged.assessment
+    if skips := [file.reason for file in result.skipped if file.path == path]:
+        raise CodeauditError(f"{path} is not scored: {skips[0]}")
     groups = [group for group in result.groups if group.path == path]
     if not groups or not _covers(change, path, line):
         raise CodeauditError(f"{path}:{line} is not among the scored lines of {context}")
     # A blank line between two groups belongs to the one below it.
     group = next((group for group in groups if line <= group.end_line), groups[-1])
     file = next(file for file in change.files if file.path == path)
-    contributions = Scorer(detector.model).contributions([(file, [group.ranges])])
+    contributions = Scorer(judged.detector.model).contributions([(file, [group.ranges])])
     totals, text = contributions.family_totals[0].tolist(), split_lines(file.text)
-
-    def strongest(sign: int) -> list[tuple[float, str, str]]:
-        terms = [
-            t for family in Family for t in islice(contributions.terms(0, family, sign), _TERMS)
-        ]
-        chosen = sorted(terms, key=lambda term: -sign * term.weight)[:_TERMS]
-        return [(t.weight, t.words, f"{FAMILY_NAMES[t.family]}, line {t.line}") for t in chosen]
-
-    parts = sorted(((totals[family], FAMILY_NAMES[family], "") for family in Family), reverse=True)
+    lines = contributions.lines(0)
+    parts = sorted(((totals[family], _FAMILY_NAMES[family], "") for family in Family), reverse=True)
     parts.append((logit(group.score) - sum(totals), "layout and combinations (the trees)", ""))
     return Explanation(
         group,
         context,
-        lines=[(n, text[n - 1], weight) for n, weight in contributions.line_totals().items()],
+        lines=[(own.number, text[own.number - 1], own.weight) for own in lines],
         parts=parts,
-        raising=strongest(1),
-        lowering=strongest(-1),
+        raising=list(islice(_rows(contributions.terms(lines, 1)), _TERMS)),
+        lowering=list(islice(_rows(contributions.terms(lines, -1)), _TERMS)),
+        reasons=reasons(contributions, 0, text) if group.flagged else (),
     )
+
+
+def _rows(terms: Iterator[Term]) -> Iterator[tuple[float, str, str]]:
+    """Leave out the terms that cannot be shown, such as letters that parsing folded into one."""
+    for term in terms:
+        if term.construct or ("é" not in term.text and _TELLING.search(term.text)):
+            text = term.text[: _QUOTE_LENGTH - 1] + "…" * (len(term.text) >= _QUOTE_LENGTH)
+            where = f"{_FAMILY_NAMES[term.family]}, line {term.line}"
+            yield term.weight, term.construct or f"“{text}”", where

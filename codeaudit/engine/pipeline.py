@@ -10,10 +10,11 @@ from codeaudit.config.setup import Setup, edited_setup
 from codeaudit.core.changes import Change, FileChange
 from codeaudit.core.errors import ConfigError
 from codeaudit.core.results import ChangeResult, Report, Scope
-from codeaudit.detection.detector import Assessment
+from codeaudit.detection.detector import Assessment, Detector
 from codeaudit.diffs.loading import load_changes, outline_changes
 from codeaudit.engine.ignores import find_ignores
 from codeaudit.engine.judging import ScoredFile, judge
+from codeaudit.engine.messages import add_support
 from codeaudit.engine.rules import Case
 from codeaudit.engine.tracing import Division, divide
 from codeaudit.git.repository import Repository, UnreadableError
@@ -50,8 +51,9 @@ class Pipeline(Struct, frozen=True):
             files |= dict.fromkeys(own)
             loaded.append((work, Change(own, change.skipped, change.paths)))
         skipped = unique(file for change in changes for file in change.skipped)
-        (assessment,) = self.setup.detector.assess([Change(list(files), skipped)])
-        return self._report(Scope.CHANGE, [self._judge(loaded, assessment)])
+        whole = Change(list(files), skipped)
+        (assessment,) = self.setup.detector.assess([whole])
+        return self._report(Scope.CHANGE, [self._judge(loaded, whole, assessment)])
 
     def each(self, commits: Sequence[str], progress: Progress) -> Report:
         """Judge every commit as a change of its own."""
@@ -65,8 +67,7 @@ class Pipeline(Struct, frozen=True):
 
     def _report(self, scope: Scope, results: list[ChangeResult]) -> Report:
         detector, fail_on = self.setup.detector, self.setup.settings.fail_on
-        rates = detector.thresholds.rates(as_tree=False)
-        return Report(scope, detector.model.header.id, rates, results, fail_on)
+        return Report(scope, detector.model.header.id, detector.rates(), results, fail_on)
 
     def _judge_each(self, works: Sequence[Work]) -> list[ChangeResult]:
         spans = [work.span for work in works]
@@ -74,7 +75,9 @@ class Pipeline(Struct, frozen=True):
             require_parents(self.repository, spans)
             changes = load_changes(self.repository, spans, self.setup.selection)
             assessed = zip(works, changes, self.setup.detector.assess(changes), strict=True)
-            return [self._judge([(work, change)], scores) for work, change, scores in assessed]
+            return [
+                self._judge([(work, change)], change, scores) for work, change, scores in assessed
+            ]
         except UnreadableError as error:
             # Name the commits that cannot be read, and still judge the others.
             if len(works) == 1:
@@ -90,8 +93,10 @@ class Pipeline(Struct, frozen=True):
             self.repository.name, span.commit, description, span.subject, span.month
         )
 
-    def _judge(self, loaded: Loaded, assessment: Assessment) -> ChangeResult:
+    def _judge(self, loaded: Loaded, whole: Change, by_code: Assessment) -> ChangeResult:
         statements = [statement for work, _ in loaded for statement in work.statements.values()]
+        supported = add_support(self.setup, whole, by_code, statements)
+        assessment, detector, support = supported.assessment, supported.detector, supported.support
         outside = self.setup.request.declared
         wholly = bool(outside or (statements and all(s.declarations for s in statements)))
         edited, errors = self._edited_setup(loaded)
@@ -104,12 +109,18 @@ class Pipeline(Struct, frozen=True):
             declarations=unique([*outside, *(d for s in statements for d in s.all_declarations)]),
             weak_signals=unique(signal for s in statements for signal in s.weak_signals),
             notices=unique(notices),
+            message_score=support.score,
+            message_support=support.logit,
+            tipped_by=support.source if supported.tipped else None,
         )
         files = [file for _, change in loaded for file in change.files]
         paths = {path for _, change in loaded for path in change.paths if wholly}
         divisions: Sequence[Division | None] = [None] * len(files)
         if result.declarations and not wholly:
-            paths, divisions = self._divide(loaded, assessment)
+            paths, divisions = self._divide(loaded, assessment, detector)
+        # Declared code must not add to the strength of a finding beside it.
+        score = next((own.score for own in divisions if own and own.suspect), assessment.score)
+        result = replace(result, rarity=detector.rarity(score) if assessment.flagged else None)
         target = self.setup.source if self.setup.guarded else None
         scored = [
             ScoredFile(
@@ -122,7 +133,9 @@ class Pipeline(Struct, frozen=True):
             self.setup, Case(result, wholly, frozenset(paths), setup_errors=errors), scored
         )
 
-    def _divide(self, loaded: Loaded, assessment: Assessment) -> tuple[set[str], list[Division]]:
+    def _divide(
+        self, loaded: Loaded, assessment: Assessment, detector: Detector
+    ) -> tuple[set[str], list[Division]]:
         """Return the paths with declared work, and the division of each file."""
         paths: set[str] = set()
         for work, change in loaded:
@@ -134,7 +147,7 @@ class Pipeline(Struct, frozen=True):
             for work, change in loaded
             for file in change.files
         ]
-        return paths, divide(self.repository, self.setup.detector, files)
+        return paths, divide(self.repository, detector, files)
 
     def _edited_setup(self, loaded: Loaded) -> tuple[list[str], tuple[str, ...]]:
         """Return the paths with which the change edits its own setup, and the errors it brings."""

@@ -20,6 +20,8 @@ class Division(Struct, frozen=True):
     """These are the declared lines that are not blank."""
     suspect: tuple[Range, ...]
     """These are the other lines that are still flagged when they are judged alone."""
+    score: float | None = None
+    """The undeclared lines of all files got this score when they were judged alone."""
 
     def statuses(self, groups: Sequence[Group]) -> list[Status]:
         declared, suspect = set(to_lines(self.declared)), set(to_lines(self.suspect))
@@ -50,7 +52,7 @@ def divide(
         filled = to_ranges(number for number in numbers if lines[number - 1].strip())
         flagged = [group for group in next(judged) if group.flagged] if file.added else []
         suspect = tuple(span for group in flagged for span in group.ranges)
-        divisions.append(Division(to_ranges(numbers), filled, suspect))
+        divisions.append(Division(to_ranges(numbers), filled, suspect, alone.score))
     return divisions
 
 

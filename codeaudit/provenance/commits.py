@@ -22,6 +22,7 @@ def read_statement(
     return Statement(
         tuple(declaration for declaration, weak in found if not weak),
         tuple(declaration for declaration, weak in found if weak),
+        message=message,
     )
 
 

@@ -24,6 +24,7 @@ class Statement(Struct, frozen=True):
     claims: tuple[Claim, ...] = ()
     problems: tuple[str, ...] = ()
     """These name the records that could not be read."""
+    message: str = ""
 
     @property
     def all_declarations(self) -> list[Declaration]:

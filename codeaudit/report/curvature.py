@@ -28,7 +28,7 @@ def curvature_rows(report: Report) -> list[tuple[str, ...]]:
         (
             place(report, change, group.path)
             + (f" in {change.commit:.12}" if report.scope is Scope.COMMITS else ""),
-            line_ranges([(group.start_line, group.end_line)]),
+            line_ranges(group.ranges),
             f"{group.score:.2f}",
             f"{curvature.value:+.2f}",
             "-" if curvature.percentile is None else str(curvature.percentile),

@@ -13,7 +13,7 @@ from codeaudit.core.findings import (
 from codeaudit.core.results import (
     Explanation,
 )
-from codeaudit.plumbing.phrases import line_ranges
+from codeaudit.plumbing.phrases import line_ranges, strength
 from codeaudit.report.console import write_page
 from codeaudit.report.wording import (
     printable,
@@ -33,9 +33,12 @@ def _page(explanation: Explanation, width: int) -> Iterator[RenderableType]:
     group = explanation.group
     place = f"{group.path}, lines {line_ranges(group.ranges)}"
     state = "flagged" if group.flagged else "not flagged"
-    yield Text(printable(f"{place}: score {group.score:.2f}, {state}."), "bold")
+    yield Text(printable(f"{place}: {state}."), "bold")
     yield Text(printable(f"Judged as part of {explanation.context}."), "dim")
-    yield Text("Weights are log-odds: above zero, more like AI-written code.\n", "dim")
+    if sentence := strength(explanation.rarity, explanation.tipped_by):
+        yield Text(sentence)
+    yield from (Text(printable(reason), "italic") for reason in explanation.reasons)
+    yield Text("\nWeights are log-odds: above zero, more like AI-written code.\n", "dim")
 
     code = shown_code(text for _, text, _ in explanation.lines)
     for (number, _, weight), text in zip(explanation.lines, code.split("\n"), strict=True):

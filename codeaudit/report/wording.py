@@ -18,7 +18,15 @@ from codeaudit.core.results import (
     Scope,
     Verdict,
 )
-from codeaudit.plumbing.phrases import count, false_alarms, percent, some
+from codeaudit.plumbing.phrases import (
+    count,
+    false_alarms,
+    misses,
+    percent,
+    sentences,
+    some,
+    strength,
+)
 from codeaudit.plumbing.sequences import group_by, unique
 from codeaudit.report.overview import overview, place
 
@@ -54,9 +62,10 @@ def verdict_sentence(change: ChangeResult, rates: ErrorRates) -> str:
             return f"Could not scan: {change.error}"
         case Verdict.LIKELY_AI:
             flagged = sum(g.lines for g in change.groups if g.status is Status.UNDECLARED)
-            return (
+            return sentences(
                 f"Likely AI-written, and not declared: {flagged:,} of {scored}; "
-                f"{false_alarms(rates)}."
+                f"{false_alarms(rates)}.",
+                strength(change.rarity, change.tipped_by),
             )
         case Verdict.DECLARED:
             agents = some(found.agent for found in change.declarations)
@@ -70,10 +79,7 @@ def verdict_sentence(change: ChangeResult, rates: ErrorRates) -> str:
         case Verdict.TOO_SMALL:
             return f"Too small to judge: {scored}, and a verdict needs 10."
         case Verdict.NO_SIGNAL:
-            return (
-                f"No signal of AI-written code in {scored}; "
-                f"about {percent(1 - rates.recall)} of AI-written changes go unnoticed."
-            )
+            return f"No signal of AI-written code in {scored}; {misses(rates, change.lines)}."
 
 
 def headline(report: Report) -> str:

@@ -38,7 +38,8 @@ def fit_message_model(
         logits[held_out] = vectors[held_out] @ fitted
     fitted = _regress(vectors, is_ai, weights * worded, folds)
     used, human = np.flatnonzero(fitted), logits[worded & ~is_ai]
-    floor = np.quantile(human, 1 - _SUPPORTED_SHARE) if len(human) else 0.0
+    # A message made of unknown words has a logit of 0, and must be no support.
+    floor = max(np.quantile(human, 1 - _SUPPORTED_SHARE) if len(human) else 0.0, 0.0)
     model = MessageModel(keys[used], fitted[used].astype(np.float16), np.array(floor), np.zeros(()))
     return model, logits
 

@@ -4,7 +4,7 @@ from codeaudit.config.schema import FailOn
 from codeaudit.config.setup import Setup
 from codeaudit.core.findings import NO_PROOF, Finding, Rule, Standing, Status
 from codeaudit.engine.rules import Case
-from codeaudit.plumbing.phrases import false_alarms, line_ranges
+from codeaudit.plumbing.phrases import false_alarms, line_ranges, sentences, strength
 
 RULE = Rule(
     id="undeclared-ai-code",
@@ -19,15 +19,16 @@ RULE = Rule(
 
 
 def check(case: Case, setup: Setup) -> Iterator[Finding]:
-    caveat = false_alarms(setup.detector.thresholds.rates(case.is_tree))
+    caveat = false_alarms(setup.detector.rates(case.is_tree))
+    how_rare = strength(case.result.rarity, case.result.tipped_by)
     remedies = _remedies(case, setup)
     for group in case.result.groups:
         if group.status is not Status.UNDECLARED or not group.evidence:
             continue
-        reasons = "; ".join(group.evidence.reasons)
-        message = (
-            f"Lines {line_ranges(group.ranges)} are likely AI-written, and not declared "
-            f"(score {group.score:.2f}); {caveat}.{reasons and f' Strongest signs: {reasons}.'}"
+        message = sentences(
+            f"Lines {line_ranges(group.ranges)} are likely AI-written, and not declared; {caveat}.",
+            how_rare,
+            *group.evidence.reasons,
         )
         rejected = setup.settings.rejects(FailOn.UNDECLARED, group.path)
         standing = Standing.VIOLATION if rejected else Standing.ADVICE

@@ -88,7 +88,11 @@ def scan_event(run: Run, request: Request) -> Report:
         )
 
     request = replace(
-        request, declared=declared, overruled=overruled, how_to_overrule="tell a maintainer"
+        request,
+        declared=declared,
+        overruled=overruled,
+        description=pulls.description(pull),
+        how_to_overrule="tell a maintainer",
     )
     if pull and run.overrule_label:
         how = f"a maintainer can overrule this with the label {run.overrule_label}"

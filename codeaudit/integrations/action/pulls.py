@@ -64,10 +64,14 @@ def has_label(pull: object, name: str) -> bool:
     return bool(name) and name.lower() in names
 
 
+def description(pull: object) -> str:
+    return str(dig(pull, "body") or "")
+
+
 def declarations(run: Run, pull: object) -> Iterator[Declaration]:
     if has_label(pull, run.declare_label):
         yield Declaration(UNNAMED, "label", None)
-    if run.declare_checkbox and is_ticked(str(dig(pull, "body") or ""), run.declare_checkbox):
+    if run.declare_checkbox and is_ticked(description(pull), run.declare_checkbox):
         yield Declaration(UNNAMED, "checkbox", None)
 
 

@@ -19,7 +19,7 @@ from codeaudit.core.results import (
     Scope,
 )
 from codeaudit.core.shares import total
-from codeaudit.plumbing.phrases import percent
+from codeaudit.plumbing.phrases import false_alarms, percent, strength
 from codeaudit.report import wording
 from codeaudit.report.curvature import COLUMNS, curvature_rows
 from codeaudit.report.overview import overview, place, review_queue, trend
@@ -53,6 +53,7 @@ def write(report: Report, stream: TextIO) -> None:
             curvature_columns=COLUMNS,
             curvature_rows=curvature_rows(report),
             no_proof=NO_PROOF,
+            false_alarms=false_alarms(report.rates),
             data={"files": listed, "trend": trend(report)},
             style=_asset("page.css"),
             scripts=scripts,
@@ -90,6 +91,7 @@ def _files(report: Report) -> Iterator[dict[str, Any]]:
                 "declared": file.declared,
                 "groups": [_group(group, source is None) for group in groups.get(path, ())],
                 "source": source,
+                "strength": strength(change.rarity, change.tipped_by),
             }
 
 

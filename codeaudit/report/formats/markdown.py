@@ -11,7 +11,7 @@ from codeaudit.core.results import (
     Report,
     Scope,
 )
-from codeaudit.plumbing.phrases import count, line_ranges
+from codeaudit.plumbing.phrases import count, line_ranges, sentences, strength
 from codeaudit.report import wording
 from codeaudit.report.overview import Placed, place, placed_findings
 from codeaudit.report.tables import Table, tables
@@ -67,10 +67,14 @@ def _finding(placed: Placed, report: Report, with_excerpt: bool) -> Iterator[str
     change, finding, path, _ = placed
     group, evidence = finding.group, finding.evidence
     assert group and evidence
-    commit = f" in {(change.commit or '')[:12]}" if report.scope is Scope.COMMITS else ""
-    reasons = f": {_text('; '.join(evidence.reasons))}" if evidence.reasons else ""
-    lines = f"lines {line_ranges(group.ranges)}{commit}"
-    yield f"**{_text(place(report, change, path))}**, {lines}, score {group.score:.2f}{reasons}"
+    commit = how_rare = ""
+    if report.scope is Scope.COMMITS:
+        commit = f" in {(change.commit or '')[:12]}"
+        how_rare = strength(change.rarity, change.tipped_by)
+    lines = f"lines {line_ranges(group.ranges)}{commit}."
+    yield sentences(f"**{_text(place(report, change, path))}**,", lines, how_rare)
+    if evidence.reasons:
+        yield "\n".join(f"- {_text(reason)}" for reason in evidence.reasons)
     if with_excerpt:
         code = wording.shown_code(evidence.excerpt)
         fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", code))])

@@ -19,7 +19,7 @@ from codeaudit.core.results import (
     Scope,
     Verdict,
 )
-from codeaudit.plumbing.phrases import count, line_ranges
+from codeaudit.plumbing.phrases import count, line_ranges, strength
 from codeaudit.plumbing.sequences import group_by
 from codeaudit.report.console import write_page
 from codeaudit.report.tables import Table, curvature_tables, tables
@@ -115,10 +115,8 @@ def _change(change: ChangeResult, console: Console) -> Iterator[RenderableType]:
         if group.path != path:
             path = group.path
             yield Text("\n") + _plain(path, "bold")
-        place = Text(f"lines {line_ranges(group.ranges)}", "yellow")
-        yield _indented(Text.assemble(place, (f"  score {group.score:.2f}", "dim")))
-        if evidence.reasons:
-            yield _indented(_plain("; ".join(evidence.reasons), "italic"), 4)
+        yield _indented(Text(f"lines {line_ranges(group.ranges)}", "yellow"))
+        yield from (_indented(_plain(reason, "italic"), 4) for reason in evidence.reasons)
         if id(group) in with_excerpt:
             yield from _excerpt(group, evidence, console)
     if (more := len(strongest) - _FINDINGS) > 0:
@@ -145,9 +143,11 @@ def _history(changes: Sequence[ChangeResult]) -> Iterator[RenderableType]:
     for change in listed[:_FINDINGS]:
         commit = Text(f"\n{(change.commit or '')[:12]} ", _STYLES[change.verdict])
         yield Text.assemble(commit, _plain(change.error or change.subject))
+        if sentence := strength(change.rarity, change.tipped_by):
+            yield _indented(_plain(sentence, "dim"))
         found = (finding.group for finding in change.findings if finding.group)
         for path, groups in group_by(found, lambda group: group.path).items():
-            ranges = line_ranges((group.start_line, group.end_line) for group in groups)
+            ranges = line_ranges(span for group in groups for span in group.ranges)
             yield _indented(Text.assemble(_plain(path), (f"  lines {ranges}", "dim")))
     if (more := len(listed) - _FINDINGS) > 0:
         yield Text(f"\n{count(more, 'older commit')} not shown; --format json lists them all.")

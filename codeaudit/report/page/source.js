@@ -8,12 +8,12 @@ const STATUSES = {
   clear: "Flagged only beside declared code",
 };
 
-function findingNote(group) {
+function findingNote(group, file) {
   const place = group.ranges.map(([first, last]) => (last > first ? `${first}–${last}` : first));
   return element(
     "div", { className: `finding is-${group.status}` },
     element("b", {}, STATUSES[group.status]),
-    ` · lines ${place.join(", ")} · score ${group.score.toFixed(2)}`,
+    ` · lines ${place.join(", ")}. ${file.strength}`,
     element("ul", {}, ...group.reasons.map((reason) => element("li", {}, visible(reason)))),
   );
 }
@@ -24,7 +24,6 @@ function sourceLine(text, lineNumber, group) {
   if (group) {
     Object.assign(line.dataset, { score: group.score, status: group.status });
     line.style.setProperty("--score", group.score);
-    line.title = `score ${group.score.toFixed(2)}`;
   }
   return line;
 }
@@ -38,7 +37,7 @@ function* wholeSource(file) {
   for (const [first, last] of file.declared) for (let n = first; n <= last; n++) declared[n] = true;
   for (const [at, text] of file.source.split("\n").slice(0, -1).entries()) {
     const group = groups[at + 1];
-    if (group?.reasons && group.ranges[0][0] === at + 1) yield findingNote(group);
+    if (group?.reasons && group.ranges[0][0] === at + 1) yield findingNote(group, file);
     const line = sourceLine(text, at + 1, group);
     if (declared[at + 1]) line.dataset.status = "declared";
     else if (file.declared.length && group?.status === "declared") line.dataset.status = "clear";
@@ -48,7 +47,7 @@ function* wholeSource(file) {
 
 function* excerpts(file) {
   for (const group of file.groups.filter(({ excerpt }) => excerpt)) {
-    yield findingNote(group);
+    yield findingNote(group, file);
     yield* group.excerpt.map((text, at) => sourceLine(text, group.excerptStart + at, group));
   }
 }

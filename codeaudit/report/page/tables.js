@@ -48,13 +48,14 @@ function fillQueue() {
     .filter((file) => findings(file).length)
     .map((file) => ({ file, best: findings(file).reduce((a, b) => (b.score > a.score ? b : a)) }))
     .sort((a, b) => a.file.rank - b.file.rank || b.best.score - a.best.score);
-  const signs = ({ best }) => element("span", { className: "hint" }, visible(best.reasons.join("; ")));
+  const signs = ({ file, best }) => element(
+    "span", { className: "hint" }, visible([file.strength, ...best.reasons.slice(0, 1)].join(" ").trim()),
+  );
   fillTable(document.querySelector("#queue .listing"), [
     { title: "File", cell: ({ file }) => fileLink(file) },
     { title: "Touches", cell: ({ file }) => element("div", {}, ...file.topics.map(tag)) },
     { title: "Findings", value: ({ file }) => findings(file).length },
-    { title: "Top score", isNumber: true, cell: ({ best }) => best.score.toFixed(2) },
-    { title: "Strongest signs", cell: signs },
+    { title: "What weighs most", cell: signs },
   ], rows, { page: 8 });
 }
 
