@@ -22,7 +22,7 @@
 
 - id: codeaudit-pre-push
   name: codeaudit
-  description: Judge the commits about to be pushed, as one change.
+  description: Judge what a push adds to a branch, as one change.
   entry: codeaudit hook run pre-push
   language: python
   stages: [pre-push]

@@ -11,7 +11,7 @@ from codeaudit.cli.failure import complain
 from codeaudit.cli.options import Command, Sectioned, output_options, rule_options
 from codeaudit.cli.output import Outputs, conclude, progress_bar, show, write_files
 from codeaudit.config.schema import Request
-from codeaudit.core.errors import describe_failure
+from codeaudit.core.errors import CodeauditError, describe_failure
 from codeaudit.core.results import Report
 from codeaudit.integrations.hooks import DEFAULT_BUDGET, HOOK_TYPES, Server
 
@@ -75,7 +75,7 @@ def run(
     # GitLab shows only such lines in its web pages.
     prefix = "GL-HOOK-ERR: " if hook_type == "pre-receive" and "GL_ID" in os.environ else ""
     try:
-        if isinstance(report := hook.check(sys.stdin.buffer.read), str):
+        if isinstance(report := hook.check(_read_input), str):
             complain(report)
             return
         report = add_curvature(report, request.settings, progress_bar)
@@ -83,9 +83,19 @@ def run(
         _show(report, outputs.format)
         conclude(report, prefix)
     except Exception as error:
-        if hook.enforces():
+        if hook.enforces(error):
             raise
         complain(f"nothing was checked, and git goes on: {describe_failure(error)}")
+
+
+def _read_input() -> bytes:
+    """Git's input is never a terminal, but a hook manager may put one in its place."""
+    if sys.stdin.isatty():
+        raise CodeauditError(
+            "the hook was not given git's list of refs (lefthook needs `use_stdin: true`): "
+            "`codeaudit hook install` sets that up"
+        )
+    return sys.stdin.buffer.read()
 
 
 def _show(report: Report, format_name: str) -> None:

@@ -112,30 +112,36 @@ def _list_changes(
         paths = (v.path for v in versions if revision and v and not reason_by_kind(v))
         names.append({file: f"{revision}:{file}" for file in attribute_files(paths)})
     found = repository.read_files((n for its in names for n in its.values()), MAX_ATTRIBUTES_BYTES)
+    at_targets = _at_target(repository, spans, entries, selection)
     return [
-        Listing(
-            sides,
-            {file: found[name] for file, name in its.items() if name in found},
-            _at_target(repository, span, sides, selection),
-        )
-        for span, sides, its in zip(spans, entries, names, strict=True)
+        Listing(sides, {file: found[name] for file, name in its.items() if name in found}, held)
+        for sides, its, held in zip(entries, names, at_targets, strict=True)
     ]
 
 
 def _at_target(
-    repository: Repository, span: Span, sides: list[list[Entry]], selection: Selection
-) -> dict[str, Version] | None:
+    repository: Repository,
+    spans: Sequence[Span],
+    entries: list[list[list[Entry]]],
+    selection: Selection,
+) -> list[dict[str, Version] | None]:
     """A base may be the pusher's own earlier work, which must excuse nothing."""
     target = selection.attributes_from
-    if not selection.strict or not target or span.bases == (target,):
-        return None
-    olds = (entry.old for side in sides for entry in side)
-    named = {f"{target}:{old.path}": old for old in olds if old and not reason_by_kind(old)}
-    return {
-        named[name].path: replace(named[name], content=blob)
-        for name, (blob, kind, _) in repository.describe_objects(named).items()
-        if kind == "blob"
-    }
+    olds = [
+        [e.old for side in sides for e in side if e.old and not reason_by_kind(e.old)]
+        if selection.strict and target and span.bases != (target,)
+        else None
+        for span, sides in zip(spans, entries, strict=True)
+    ]
+    named = {f"{target}:{old.path}": old.path for its in olds for old in its or ()}
+    described = repository.describe_objects(named).items()
+    blobs = {named[name]: blob for name, (blob, kind, _) in described if kind == "blob"}
+    return [
+        None
+        if its is None
+        else {old.path: replace(old, content=blobs[old.path]) for old in its if old.path in blobs}
+        for its in olds
+    ]
 
 
 def read_changes(

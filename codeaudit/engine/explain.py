@@ -65,7 +65,7 @@ def explain_change(
     named = staged or revisions is not None
     try:
         repository = Repository()
-        span = choose_span(repository, revisions, staged)
+        span = choose_span(repository, revisions, staged, request)
     except CodeauditError:
         if named:
             raise

@@ -55,6 +55,16 @@ class Pipeline(Struct, frozen=True):
         (assessment,) = self.setup.detector.assess([whole])
         return self._report(Scope.CHANGE, [self._judge(loaded, whole, assessment)])
 
+    def apart(self, works: Sequence[Work], score: bool = True) -> Report:
+        """Judge each work as a change of its own, so that none can hide behind another."""
+        load = load_changes if score else outline_changes
+        changes = load(self.repository, [work.span for work in works], self.setup.selection)
+        assessed = zip(works, changes, self.setup.detector.assess(changes), strict=True)
+        results = [
+            self._judge([(work, change)], change, scores) for work, change, scores in assessed
+        ]
+        return self._report(Scope.CHANGE, results)
+
     def each(self, commits: Sequence[str], progress: Progress) -> Report:
         """Judge every commit as a change of its own."""
         statements = gather(self.repository, commits, self.setup.signatures)

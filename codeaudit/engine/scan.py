@@ -11,12 +11,13 @@ from codeaudit.core.results import Report
 from codeaudit.diffs.sources import holds_source
 from codeaudit.engine.calibrate import run_calibrated
 from codeaudit.engine.curvature import add_curvature
+from codeaudit.engine.targets import choose_target
+from codeaudit.git.defaults import clone_defaults
 from codeaudit.git.entries import list_entries, select_paths
 from codeaudit.git.repository import Repository
 from codeaudit.git.revisions import (
     Span,
     branch_span,
-    default_branch,
     list_commits,
     parse_span,
     resolve,
@@ -39,9 +40,9 @@ def scan(
     progress: Progress = silent,
 ) -> Report:
     """Judge one change. Raise `CodeauditError` where the command would exit with 2."""
-    repository = Repository(directory)
-    span = choose_span(repository, revisions, staged)
-    setup = choose_setup(repository, request or Request(), span.target, [span.head])
+    repository, request = Repository(directory), request or Request()
+    span = choose_span(repository, revisions, staged, request)
+    setup = choose_setup(repository, request, span.target, [span.head])
     return add_curvature(scan_change(repository, span, setup, paths), setup.settings, progress)
 
 
@@ -61,20 +62,25 @@ def scan_history(revisions: str | Sequence[str], request: Request, progress: Pro
     return add_curvature(report, setup.settings, progress)
 
 
-def choose_span(repository: Repository, revisions: str | None, staged: bool = False) -> Span:
+def choose_span(
+    repository: Repository, revisions: str | None, staged: bool, request: Request
+) -> Span:
     if staged:
         return staged_span(repository)
     if revisions is not None:
         return parse_span(repository, revisions)
     if not repository.has_work_tree:
         return _last_commit(repository, "this repository is bare")
-    span = branch_span(repository)
+    defaults = clone_defaults(repository)
+    target = choose_target(repository, defaults, request)
+    tips = [branch.commit for branch in (target, *defaults.upstream) if branch]
+    span = branch_span(repository, tips, target.label if target else "HEAD")
     # A stray log or report, such as the last scan's, is no work to judge.
     versions = (entry.new or entry.old for entry in list_entries(repository, [span])[0][0])
     has_code = holds_source(repository, filter(None, versions))
     if has_code or not span.bases or span_commits(repository, span):
         return span
-    if not default_branch(repository):
+    if not target:
         return _last_commit(repository, "no default branch was found: name a range for more")
     return _last_commit(repository, "there is no code beyond the default branch")
 

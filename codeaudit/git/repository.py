@@ -142,6 +142,16 @@ class Repository:
     def is_enabled(self, key: str) -> bool:
         return self.text("config", "--bool", key, accept=(0, 1)) == "true"
 
+    def config(self, pattern: str) -> dict[str, str]:
+        """Return the settings whose keys match. Of several values, the last counts."""
+        listed = self.text("config", "-z", "--get-regexp", pattern, accept=(0, 1))
+        return dict(item.partition("\n")[::2] for item in listed.split("\0")[:-1])
+
+    @cached_property
+    def common_dir(self) -> Path:
+        """This is the git directory that all worktrees share."""
+        return Path(self.text("rev-parse", "--path-format=absolute", "--git-common-dir"))
+
     def git_path(self, name: str) -> Path:
         """Find where git keeps `name`, allowing for worktrees and `core.hooksPath`."""
         return self.directory / self.text("rev-parse", "--git-path", name)

@@ -11,16 +11,6 @@ from msgspec import Struct
 from codeaudit.core.errors import CodeauditError
 from codeaudit.git.repository import Repository, UnreadableError, to_bytes, to_text
 
-_DEFAULT_BRANCHES = (
-    "refs/remotes/origin/HEAD",
-    "refs/remotes/origin/main",
-    "refs/remotes/origin/master",
-    "refs/heads/main",
-    "refs/heads/master",
-    "refs/heads/trunk",
-    "refs/remotes/origin/develop",
-    "refs/heads/develop",
-)
 _SCISSORS = " ------------------------ >8 ------------------------\n"
 _AUTHOR_TIME = re.compile(rb"\nauthor .*> (\d{1,10}) ")
 _DEEPEN = "this clone is shallow: run `git fetch --unshallow` (in GitHub Actions, `fetch-depth: 0`)"
@@ -78,8 +68,11 @@ def _unknown(repository: Repository, revision: str) -> CodeauditError:
     return CodeauditError(f"'{revision}' names no commit in this repository{hint}")
 
 
-def merge_bases(repository: Repository, base: str, head: str) -> tuple[str, ...]:
-    if found := repository.text("merge-base", "--all", base, head, accept=(0, 1)).split():
+def merge_bases(
+    repository: Repository, base: str, head: str, others: Sequence[str] = ()
+) -> tuple[str, ...]:
+    """Find where `head` left `base` and the `others`, taken together."""
+    if found := repository.text("merge-base", "--all", head, base, *others, accept=(0, 1)).split():
         return tuple(found)
     cause = _DEEPEN if repository.is_shallow else "their histories are unrelated"
     raise CodeauditError(f"{base[:12]} and {head[:12]} have no merge base: {cause}")
@@ -165,26 +158,16 @@ def _pending_parents(repository: Repository) -> tuple[str, ...]:
     return (*([head] if head else []), *(merging.read_text().split() if merging.exists() else []))
 
 
-def default_branch(
-    repository: Repository, candidates: Sequence[str] = _DEFAULT_BRANCHES
-) -> tuple[str, str] | None:
-    """Return the short name and the commit of the first candidate that exists."""
-    found = repository.describe_objects(candidates)
-    for ref, (commit, _, _) in found.items():
-        return repository.text("rev-parse", "--abbrev-ref", ref), commit
-    return None
-
-
-def branch_span(repository: Repository) -> Span:
-    """Set this branch and its uncommitted work against the default branch."""
+def branch_span(repository: Repository, tips: Sequence[str], name: str) -> Span:
+    """Set this branch and its uncommitted work against its target, which is the first tip."""
     head, *merging = _pending_parents(repository) or (None,)
     if head is None:
         return Span((), Uncommitted.WORK_TREE, "the uncommitted work")
-    name, tip = default_branch(repository) or ("HEAD", head)
-    bases = merge_bases(repository, tip, head)
+    target, *others = tips or [head]
+    bases = merge_bases(repository, target, head, others)
     subject = "the uncommitted work" if bases == (head,) else "this branch and its uncommitted work"
     bases = (*bases, *filter(None, merging))
-    return Span(bases, Uncommitted.WORK_TREE, f"{subject} against {name}", onto=tip)
+    return Span(bases, Uncommitted.WORK_TREE, f"{subject} against {name}", onto=target)
 
 
 def span_beyond(
@@ -200,7 +183,20 @@ def independent(repository: Repository, commits: Sequence[str]) -> list[str]:
     """Keep the commits that are no ancestor of another."""
     if len(commits) < 2:
         return list(commits)
-    return repository.text("merge-base", "--independent", *commits).split()
+    return to_text(repository.query("merge-base", "--independent", *commits)).split()
+
+
+def is_ancestor(repository: Repository, commit: str, tip: str) -> bool:
+    return not repository.run("rev-list", "--max-count=1", commit, "--not", tip, "--")
+
+
+def parents_beyond(
+    repository: Repository, tips: Iterable[str], known: Iterable[str]
+) -> dict[str, list[str]]:
+    """Map each commit that the tips add to the known commits to its parents."""
+    lines = "".join([*(f"{tip}\n" for tip in tips), *(f"^{commit}\n" for commit in known)])
+    listed = to_text(repository.run("rev-list", "--parents", "--stdin", stdin=lines.encode()))
+    return {commit: parents for commit, *parents in map(str.split, listed.splitlines())}
 
 
 def span_commits(repository: Repository, span: Span) -> list[str]:

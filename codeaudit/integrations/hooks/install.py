@@ -26,7 +26,7 @@ if [ ! -x "$codeaudit" ]; then
     printf 'codeaudit: %s is gone, so nothing was checked\\n' "$codeaudit" >&2
     exit {status_if_gone}
 fi
-{feed}"$codeaudit" hook run {arguments} -- "$@"
+{feed}CODEAUDIT_WHOLE_INPUT=1 "$codeaudit" hook run {arguments} -- "$@"
 """
 # The dot keeps the final newline, which $(...) would drop.
 _READ_INPUT = "input=$(cat; echo .)\n"

@@ -1,4 +1,4 @@
-"""pre-push: judge what the remote does not have yet."""
+"""pre-push: judge what each ref of the remote is about to gain."""
 
 import os
 from collections.abc import Callable, Sequence
@@ -8,17 +8,19 @@ from codeaudit.config.setup import choose_setup
 from codeaudit.core.errors import CodeauditError
 from codeaudit.core.results import Report
 from codeaudit.engine.calibrate import run_calibrated
+from codeaudit.git.defaults import clone_defaults, head_branch
+from codeaudit.git.gains import Update
 from codeaudit.git.repository import Repository
-from codeaudit.git.revisions import default_branch, has_refs, resolve
-from codeaudit.integrations.hooks.updates import (
-    Update,
-    judge_push,
-    new_work,
-    parse_updates,
-    pushed_tips,
-)
+from codeaudit.git.revisions import find_commit, has_refs, resolve
+from codeaudit.integrations.hooks.updates import Arrival, parse_updates, peel
 
+# Our own scripts set this: they hand on all that git gave them, even if that was nothing.
+_WHOLE_INPUT = "CODEAUDIT_WHOLE_INPUT"
 _FIRST_REF_ONLY = "The pre-commit framework hands over only the first ref of a push."
+_NO_INPUT = (
+    "The hook was not told what is being pushed, so it judged the current branch. "
+    "`codeaudit hook install pre-push` sets it up to see every ref."
+)
 
 
 def _framework_push(repository: Repository) -> tuple[str, list[Update]]:
@@ -32,31 +34,45 @@ def _framework_push(repository: Repository) -> tuple[str, list[Update]]:
     return get("PRE_COMMIT_REMOTE_NAME", ""), [update]
 
 
+def _current_branch(repository: Repository, remote: str) -> Update:
+    name = head_branch(repository) or "HEAD"
+    old = find_commit(repository, f"refs/remotes/{remote}/{name}")
+    return Update(f"refs/heads/{name}", old, find_commit(repository, "HEAD"))
+
+
 class Push:
     def __init__(
-        self, repository: Repository, arguments: Sequence[str], read_input: Callable[[], bytes]
+        self,
+        repository: Repository,
+        arguments: Sequence[str],
+        read_input: Callable[[], bytes],
+        request: Request,
     ) -> None:
+        self._notices = [] if arguments else [_FIRST_REF_ONLY]
         if arguments:
             remote, updates = arguments[0], parse_updates("pre-push", read_input())
         else:
             remote, updates = _framework_push(repository)
-        self.repository, self._notices = repository, [] if arguments else [_FIRST_REF_ONLY]
-        self.tips = pushed_tips(repository, updates)
-        present = repository.describe_objects(f"{u.old}^{{commit}}" for u in updates if u.old)
-        olds = [commit for commit, _, _ in present.values()]
+        # Git sends no line if all is up to date, but a hook manager may also have kept them.
+        if not updates and not os.environ.get(_WHOLE_INPUT):
+            updates = [_current_branch(repository, remote)]
+            self._notices.append(_NO_INPUT)
+        updates = peel(repository, updates)
+        fresh = {
+            update.ref.removeprefix("refs/heads/"): update.old
+            for update in updates
+            if update.old and update.ref.startswith("refs/heads/")
+        }
         # A URL, or a fork never fetched, has no tracking refs: what any remote has is old then.
-        tracked = has_refs(repository, f"refs/remotes/{remote}/")
-        self._known = [*olds, f"--remotes={remote}" if tracked else "--remotes"]
-        branches = [
-            f"refs/remotes/{name}/{branch}"
-            for name in (remote, "origin")
-            for branch in ("HEAD", "main", "master")
-        ]
-        found = default_branch(repository, branches)
-        self.target = found[1] if found else next(iter(olds), None)
+        own = f"refs/remotes/{remote}/"
+        prefixes = [own if has_refs(repository, own) else "refs/remotes/"]
+        defaults = clone_defaults(repository, remote, fresh)
+        self._arrival = Arrival.at(repository, updates, defaults, prefixes, request)
+        self.target = self._arrival.held.target
 
     def check(self, request: Request) -> Report:
-        setup = choose_setup(self.repository, request, self.target, list(self.tips))
-        works = new_work(self.repository, self.tips, self._known, setup.signatures)
-        report = run_calibrated(self.repository, setup, lambda run: judge_push(run, works))
+        arrival = self._arrival
+        setup = choose_setup(arrival.repository, request, self.target, arrival.heads)
+        report = run_calibrated(arrival.repository, setup, arrival.judge)
+        arrival.remember_overrule(report)
         return report.with_notices(*self._notices)

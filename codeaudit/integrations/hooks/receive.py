@@ -1,4 +1,4 @@
-"""pre-receive: judge the commits that are new to the server, within a time budget."""
+"""pre-receive: judge what each ref of the server gains, within a time budget."""
 
 import os
 import time
@@ -12,24 +12,18 @@ from codeaudit.core.errors import CodeauditError
 from codeaudit.core.results import Report
 from codeaudit.engine.calibrate import run_calibrated
 from codeaudit.engine.pipeline import Pipeline
+from codeaudit.git.defaults import Defaults
 from codeaudit.git.repository import Repository
-from codeaudit.git.revisions import default_branch
 from codeaudit.integrations.hooks import DEFAULT_BUDGET, Server
-from codeaudit.integrations.hooks.updates import judge_push, new_work, parse_updates, pushed_tips
+from codeaudit.integrations.hooks.updates import Arrival, parse_updates, peel
 from codeaudit.plumbing.deadline import latest_within
 from codeaudit.provenance.notes import NOTES_REF
 
 _OVERRULE_OPTION = "codeaudit.overrule"
 
-# Not --all: a forge fills refs/pull/ and the like from forks, without running this hook.
-_JUDGED = ("--branches", "--tags")
-_DEFAULT_BRANCHES = ("HEAD", "refs/heads/main", "refs/heads/master", "refs/heads/trunk")
+# Not all refs: a forge fills refs/pull/ and the like from forks, without running this hook.
+_JUDGED = ("refs/heads/", "refs/tags/")
 _PUSHER_VARIABLES = ("GL_USERNAME", "GITEA_PUSHER_NAME", "GITHUB_USER_LOGIN", "REMOTE_USER")
-
-
-def server_target(repository: Repository) -> str | None:
-    found = default_branch(repository, _DEFAULT_BRANCHES)
-    return found[1] if found else None
 
 
 def _requested_overrule() -> str | None:
@@ -55,28 +49,26 @@ def _with_overrule(request: Request, server: Server) -> Request:
 
 
 def check_receive(
-    repository: Repository, target: str | None, data: bytes, request: Request, server: Server
+    repository: Repository, defaults: Defaults, data: bytes, request: Request, server: Server
 ) -> Report | str:
     """A server that accepts unscored pushes gets a sentence if no commit was read in time."""
     start = time.monotonic()
     if not (updates := parse_updates("pre-receive", data)):
         raise CodeauditError("pre-receive got no input: did an earlier script consume it?")
     settings = replace(request.settings, allow_out_of_time=server.allow_unscored)
-    request, tips = (
-        _with_overrule(replace(request, settings=settings), server),
-        pushed_tips(repository, updates),
-    )
-    setup = target_setup(repository, request, target, list(tips))
+    request = _with_overrule(replace(request, settings=settings), server)
+    arrival = Arrival.at(repository, peel(repository, updates), defaults, _JUDGED, request)
+    notes = next((u.new for u in updates if u.ref == NOTES_REF and u.new), NOTES_REF)
+    arrival = replace(arrival, notes=notes)
+    setup = target_setup(repository, request, arrival.held.target, arrival.heads)
 
     def stages() -> Iterator[Report]:
-        notes = next((u.new for u in updates if u.ref == NOTES_REF and u.new), NOTES_REF)
-        works = new_work(repository, tips, _JUDGED, setup.signatures, notes)
-        yield (outline := judge_push(Pipeline(repository, setup), works, score=False))
-        if outline.changes[0].out_of_time:
-            yield judge_push(Pipeline(repository, setup), works)
+        yield (outline := arrival.judge(Pipeline(repository, setup), score=False))
+        if any(change.out_of_time for change in outline.changes):
+            yield arrival.judge(Pipeline(repository, setup))
             # There may be no time to refit a calibration, so the result above stands in for this.
             if setup.outdated_calibration:
-                yield run_calibrated(repository, setup, lambda run: judge_push(run, works))
+                yield run_calibrated(repository, setup, arrival.judge)
 
     # However small the budget, declarations are checked.
     left = server.time_budget - (time.monotonic() - start)
@@ -87,6 +79,7 @@ def check_receive(
         if not server.allow_unscored:
             raise CodeauditError(problem)
         return f"nothing was checked, and git goes on: {problem}"
+    arrival.remember_overrule(report)
     if _requested_overrule() is not None and not request.overruled:
         return report.with_notices(
             "The overrule does not count: it needs a reason, and permission."

@@ -12,6 +12,7 @@ from codeaudit.config.setup import asks_for_policy, checkout, choose_setup
 from codeaudit.core.errors import CodeauditError
 from codeaudit.core.results import Report
 from codeaudit.engine.scan import scan_change
+from codeaudit.engine.targets import NoTargetError
 from codeaudit.git.repository import GitError, Repository
 from codeaudit.git.revisions import parse_span, pending_commit, staged_span
 from codeaudit.git.snapshot import Snapshot
@@ -35,11 +36,13 @@ class Hook:
         repository = Repository()
         self._sources.append(checkout(repository))
         if self._name == "pre-receive":
-            from codeaudit.integrations.hooks.receive import check_receive, server_target
+            from codeaudit.git.defaults import server_defaults
+            from codeaudit.integrations.hooks.receive import check_receive
 
-            target = server_target(repository)
-            self._sources = [Snapshot(repository, target)]
-            return check_receive(repository, target, read_input(), self._request, self._server)
+            defaults = server_defaults(repository)
+            self._sources = [Snapshot(repository, found.commit) for found in defaults.candidates]
+            self._sources.append(Snapshot(repository, None))
+            return check_receive(repository, defaults, read_input(), self._request, self._server)
         request = replace(
             self._request,
             overruled=os.environ.get(_OVERRULE_VARIABLE, "").strip() or self._request.overruled,
@@ -49,12 +52,14 @@ class Hook:
             return self._check_commit(repository, request)
         from codeaudit.integrations.hooks.push import Push
 
-        push = Push(repository, self._arguments, read_input)
+        push = Push(repository, self._arguments, read_input, request)
         self._sources.append(Snapshot(repository, push.target))
         return push.check(request)
 
-    def enforces(self) -> bool:
+    def enforces(self, error: Exception) -> bool:
         """After a failure, tell whether any of the settings that could apply ask for a policy."""
+        if isinstance(error, NoTargetError):
+            return True
         if self._request.fail_on:
             return self._request.fail_on is not FailOn.NOTHING
         for source in self._sources:
