@@ -54,9 +54,8 @@ def test_a_weak_signal_is_shown_and_declares_nothing(repo):
     commit = repo.commit({"a.py": AI_PYTHON}, "x\n\nCo-authored-by: Copilot <copilot@github.com>")
     change = repo.scan(commit)
     assert (change["verdict"], change["declarations"]) == ("likely-ai", [])
-    assert change["weak_signals"] == [
-        {"agent": "copilot", "source": "trailer", "commit": commit, "model": None}
-    ]
+    (signal,) = change["weak_signals"]
+    assert (signal["agent"], signal["source"], signal["commit"]) == ("copilot", "trailer", commit)
 
 
 def test_a_declaration_covers_its_own_lines_and_changes_no_score(repo):
@@ -94,16 +93,16 @@ def test_declared_code_does_not_put_human_code_beside_it_under_suspicion(repo):
 
 def test_git_ai_notes_declare_line_by_line(repo):
     commit = repo.commit({"a b.py": AI_PYTHON, "A.java": AI_JAVA})
-    facts = {"sessions": {"s_1a": {"agent_id": {"tool": "cursor"}}}}
+    facts = {"sessions": {"s_1a": {"agent_id": {"tool": "cursor", "model": "openai/gpt-5"}}}}
     note = (
         f'"a b.py"\n  s_1a::t_2b 1-10,11-{AI_LINES}\nA.java\n  h_3c 1-99\n---\n{json.dumps(facts)}'
     )
     repo.git("notes", "--ref=ai", "add", "-m", note, commit)
     repo.commit({"a b.py": "import os\n\n\n" + AI_PYTHON})
     change = repo.scan("HEAD~2..HEAD")
-    assert change["declarations"] == [
-        {"agent": "cursor", "source": "git-ai", "commit": commit, "model": None}
-    ]
+    (found,) = change["declarations"]
+    assert (found["agent"], found["source"], found["commit"]) == ("cursor", "git-ai", commit)
+    assert found["model"] == "gpt-5"
     assert statuses(change, "a b.py") == {"declared"}
     assert "undeclared" in statuses(change, "A.java")
 

@@ -25,6 +25,7 @@ from codeaudit.git.entries import list_entries
 from codeaudit.git.repository import Repository
 from codeaudit.git.revisions import Span, Uncommitted, find_commit, merge_bases, resolve
 from codeaudit.git.snapshot import Snapshot
+from codeaudit.provenance.description import read_description, read_template
 from codeaudit.provenance.signatures import Signatures
 
 Heads = Sequence[str | Uncommitted]
@@ -132,6 +133,10 @@ def _resolve(
     guarded: bool,
 ) -> Setup:
     settings, chosen = request.merged_with(config), request.settings.model
+    if request.description:
+        signatures, template = Signatures(settings.signatures), read_template(source)
+        described = read_description(request.description, signatures, template)
+        request = replace(request, declared=(*request.declared, *described))
     if chosen and not (guarded and _inside(source, chosen)):
         model = ModelFile.at(chosen)
     elif path := _model_path(source, request, config):

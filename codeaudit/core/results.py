@@ -18,12 +18,29 @@ class Verdict(StrEnum):
     NO_SIGNAL = "no-signal"
 
 
+class Form(StrEnum):
+    """The ways to declare, which a policy can ask for or forbid."""
+
+    AUTHOR = "author"
+    CO_AUTHOR = "co-author"
+    SIGN_OFF = "sign-off"
+    TRAILER = "trailer"
+    FOOTER = "footer"
+    RECORD = "record"
+    DESCRIPTION = "description"
+    LABEL = "label"
+
+
 class Declaration(Struct, frozen=True):
     agent: str
     source: str
     commit: str | None
     model: str | None = None
     """This is the language model that the agent ran, where the declaration names one."""
+    form: Form | None = None
+    """The caller's own word, as in `--declare`, has no form and satisfies every policy."""
+    text: str = ""
+    """This is the trailer or the sentence that declares."""
 
 
 class ErrorRates(Struct, frozen=True):

@@ -1,34 +1,70 @@
 """What commits declare through their author, trailers and footers."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Iterator, Sequence
 
-from codeaudit.core.results import Declaration
+from codeaudit.core.results import Declaration, Form
 from codeaudit.git.repository import Repository
-from codeaudit.plumbing.sequences import chunks
+from codeaudit.plumbing.sequences import chunks, unique
 from codeaudit.plumbing.text import decode
-from codeaudit.provenance.signatures import Signatures
+from codeaudit.provenance.later import with_later_declarations
+from codeaudit.provenance.prose import read_footers, read_prose, visible
+from codeaudit.provenance.signatures import Credit, Signatures
 from codeaudit.provenance.statement import Statement
+from codeaudit.provenance.trailers import read_trailer
 
 _COMMITS_A_READ = 10_000
+_MAX_QUOTED = 200
+_TRAILER = re.compile(r"^([A-Za-z][\w-]*) ?:[ \t]*(\S.{0,300})", re.MULTILINE)
+_TRAILER_LINE = re.compile(r"^\w+(?:-\w+)+ ?:.*", re.MULTILINE)
+_SQUASH_SUBJECT = "Squashed commit of the following:"
+_SOURCES = {Form.AUTHOR: "author", Form.FOOTER: "footer", Form.DESCRIPTION: "description"}
+
+Mark = tuple[Form, Credit, str]
+"""This is how a text credits an AI, whom it credits, and in which words."""
 
 
 def read_statement(
     author: str, message: str, signatures: Signatures, commit: str | None = None
 ) -> Statement:
-    found = {
-        (Declaration(signature.agent, source, commit), signature.weak): None
-        for signature, source in signatures.find(author, message)
-    }
-    return Statement(
-        tuple(declaration for declaration, weak in found if not weak),
-        tuple(declaration for declaration, weak in found if weak),
-        message=message,
-    )
+    """`author` is `Name <address>`."""
+    text = message.replace("\n    ", "\n") if message.startswith(_SQUASH_SUBJECT) else message
+    subject, _, body = text.partition("\n")
+    identity = "".join(author.partition(">")[:2])
+    found = signatures.by_identity(identity, is_author=True)
+    marks = [(Form.AUTHOR, found, identity)] if found else []
+    marks += find_marks(visible(body, closed_only=True), signatures, subject)
+    return Statement(*as_declarations(marks, commit), message=message)
+
+
+def find_marks(body: str, signatures: Signatures, subject: str = "") -> Iterator[Mark]:
+    # Trailers may stand anywhere: a squash merge leaves them between the messages that it joins.
+    for trailer in _TRAILER.finditer(body):
+        if found := read_trailer(trailer[1], trailer[2].strip(), signatures):
+            yield *found, trailer[0]
+    text = f"{subject}\n\n{_TRAILER_LINE.sub('', body)}"
+    stated = [*read_prose(text, signatures), *read_footers(text, signatures)]
+    # A sentence and the table may both find one footer.
+    for credit, words in dict(stated[::-1]).items():
+        yield Form.FOOTER, credit, words
+
+
+def as_declarations(
+    marks: Sequence[Mark], commit: str | None
+) -> tuple[tuple[Declaration, ...], tuple[Declaration, ...]]:
+    """Return the declarations, the most telling first, and the weak signals."""
+    found: tuple[list[Declaration], list[Declaration]] = [], []
+    for form, credit, text in sorted(marks, key=lambda mark: mark[1].vagueness):
+        source, quoted = _SOURCES.get(form, "trailer"), text.strip()[:_MAX_QUOTED]
+        declaration = Declaration(credit.agent, source, commit, credit.model, form, quoted)
+        found[credit.weak].append(declaration)
+    return tuple(unique(found[0])), tuple(unique(found[1]))
 
 
 def read_statements(
     repository: Repository, commits: Sequence[str], signatures: Signatures | None = None
 ) -> dict[str, Statement]:
+    """A commit's statement includes what later ones among `commits` declare about it."""
     signatures = signatures or Signatures()
     statements = {}
     for chunk in chunks(commits, _COMMITS_A_READ):
@@ -36,4 +72,4 @@ def read_statements(
             headers, _, message = decode(content).partition("\n\n")
             author = headers.partition("\nauthor ")[2].partition("\n")[0]
             statements[commit] = read_statement(author, message, signatures, commit)
-    return statements
+    return with_later_declarations(repository, statements)

@@ -3,12 +3,12 @@
 import re
 from collections.abc import Collection, Iterator
 
-from codeaudit.core.results import Declaration
+from codeaudit.core.results import Declaration, Form
 from codeaudit.git.entries import list_notes
 from codeaudit.git.repository import Repository
 from codeaudit.plumbing.json_values import MAX_RECORD_BYTES, dig, parse_object
 from codeaudit.plumbing.text import decode, split_lines
-from codeaudit.provenance.signatures import Signatures
+from codeaudit.provenance.signatures import Signatures, model_named
 from codeaudit.provenance.statement import Claim, Statement
 
 NOTES_REF = "refs/notes/ai"
@@ -48,10 +48,12 @@ def parse_note(text: str, commit: str, signatures: Signatures) -> Statement:
             return _unreadable(commit, "a line is neither a path nor a key with ranges")
         elif key := _AI_KEY.fullmatch(entry[1]):
             table = "sessions" if key[1] else "prompts"
-            agent = signatures.agent_named(dig(facts, table, key[1] or key[2], "agent_id", "tool"))
+            writer = dig(facts, table, key[1] or key[2], "agent_id")
+            agent, model = signatures.agent_named(dig(writer, "tool")), dig(writer, "model")
+            found = Declaration(agent, "git-ai", commit, model_named(model), Form.RECORD)
             ends = (span.split("-") for span in entry[2].split(","))
             ranges = tuple((int(pair[0]), int(pair[-1])) for pair in ends)
-            claims.append(Claim(Declaration(agent, "git-ai", commit), path, ranges))
+            claims.append(Claim(found, path, ranges))
     return Statement(claims=tuple(claims))
 
 

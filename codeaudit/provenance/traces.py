@@ -6,14 +6,14 @@ from pathlib import Path
 from msgspec import Struct
 
 from codeaudit.core.changes import Range
-from codeaudit.core.results import Declaration
+from codeaudit.core.results import Declaration, Form
 from codeaudit.diffs.sources import read_texts
 from codeaudit.git.entries import Version, list_entries
 from codeaudit.git.repository import Repository
 from codeaudit.git.revisions import Span
 from codeaudit.plumbing.json_values import MAX_RECORD_BYTES, dig, items, parse_object
 from codeaudit.plumbing.text import split_lines
-from codeaudit.provenance.signatures import Signatures
+from codeaudit.provenance.signatures import Signatures, model_named
 from codeaudit.provenance.statement import Claim, Statement
 
 _FOLDER = ":(top).agent-trace"
@@ -26,6 +26,7 @@ class Trace(Struct, frozen=True):
     revision: object
     path: str
     ranges: tuple[Range, ...]
+    model: object = None
 
 
 def read_traces(
@@ -51,7 +52,8 @@ def read_traces(
                 continue
             for trace in traces:
                 commit = step.commit if trace.path in changed else str(trace.revision)
-                found = Declaration(signatures.agent_named(trace.tool), "agent-trace", commit)
+                agent, model = signatures.agent_named(trace.tool), model_named(trace.model)
+                found = Declaration(agent, "agent-trace", commit, model, Form.RECORD)
                 yield commit, Statement(claims=(Claim(found, trace.path, trace.ranges),))
 
 
@@ -76,7 +78,9 @@ def parse_trace(text: str) -> list[Trace]:
         ranges = tuple(span for talk in items(file, "conversations") for span in _ai_ranges(talk))
         if ranges and isinstance(path := dig(file, "path"), str):
             tool, revision = dig(record, "tool", "name"), dig(record, "vcs", "revision")
-            traces.append(Trace(tool, revision, path.removeprefix("./"), ranges))
+            models = (dig(talk, "contributor", "model_id") for talk in items(file, "conversations"))
+            model = next(filter(None, models), None)
+            traces.append(Trace(tool, revision, path.removeprefix("./"), ranges, model))
     return traces
 
 

@@ -10,15 +10,14 @@ from urllib.error import HTTPError
 from urllib.request import Request, urlopen
 
 from codeaudit.core.errors import CodeauditError
-from codeaudit.core.results import Declaration
+from codeaudit.core.results import Declaration, Form
 from codeaudit.integrations.action.inputs import Run
 from codeaudit.plumbing.json_values import dig, items
+from codeaudit.provenance.prose import plain, ticked_boxes
 from codeaudit.provenance.signatures import UNNAMED
 
 _PAGE = 100
 _TIMEOUT_SECONDS = 30
-_HIDDEN = re.compile(r"<!--.*?(?:-->|\Z)|```.*?(?:```|\Z)", re.DOTALL)
-_TICKED = re.compile(r"^[ \t]*[-*+] \[[xX]\] (.*)", re.MULTILINE)
 _QUEUE_BRANCH = re.compile(r"/pr-(\d+)-[0-9a-f]+$")
 # Only people who may set labels cause these. On any other, the label may predate the code.
 _LABELLING = ("opened", "labeled", "unlabeled")
@@ -70,15 +69,14 @@ def description(pull: object) -> str:
 
 def declarations(run: Run, pull: object) -> Iterator[Declaration]:
     if has_label(pull, run.declare_label):
-        yield Declaration(UNNAMED, "label", None)
+        yield Declaration(UNNAMED, "label", None, form=Form.LABEL)
     if run.declare_checkbox and is_ticked(description(pull), run.declare_checkbox):
-        yield Declaration(UNNAMED, "checkbox", None)
+        yield Declaration(UNNAMED, "checkbox", None, form=Form.DESCRIPTION)
 
 
 def is_ticked(body: str, text: str) -> bool:
     """A box counts only where a reader would see it."""
-    boxes = _TICKED.findall(_HIDDEN.sub("", body))
-    return any(box.strip().lower().startswith(text.lower()) for box in boxes)
+    return any(box.lower().startswith(plain(text).lower()) for box in ticked_boxes(body))
 
 
 def overrule(run: Run, pull: object) -> str | None:
