@@ -21,7 +21,8 @@ _LINT_COMMENT = (
     rf"(?:-next|-line|:next|:this){{0,2}}|pragma warning \w{{1,9}})\b{_RULES}"
     rf"|@suppress\w{{0,8}}{_RULES}|#!?\[(?:allow|expect){_RULES}\]"
 )
-_TYPE = r"[\"'&?]?[\w.]{1,80}+(?:[\[<][\w .,|&?\"'()\[\]<>]{0,160}[\]>])?[\"'?]?"
+# It is atomic, as brackets could otherwise be paired in exponentially many ways.
+_TYPE = r"(?>[\"'&?]?[\w.]{1,80}+(?:[\[<][\w .,|&?\"'()\[\]<>]{0,160}[\]>])?[\"'?]?)"
 _ANNOTATION = rf"(?::|->) {_TYPE}(?: ?\| ?{_TYPE}){{0,8}}(?= {{0,4}}(?:[,)=;{{:#]|$))"
 _MARKER = r"@(?:(?-i:[A-Z])\w{1,40}|override|final)\b(?![.(])|#\[\w{1,40}\]"
 _NOTATION = f"(?im)(?=[#/@:-])(?:{_LINT_COMMENT}|{_ANNOTATION}|{_MARKER})"
