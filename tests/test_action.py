@@ -20,6 +20,7 @@ from tests.support import (
     run,
     statuses,
 )
+from tests.test_messages import POLISHED, TERSE, short_by  # noqa: F401
 
 GATE = {"fail-on": "undeclared"}
 BOX = "This change contains AI-written code"
@@ -74,6 +75,16 @@ def feature(repo, files, message="change"):
 
 def paths(job):
     return {group["path"] for group in job.change["groups"]}
+
+
+def test_the_text_of_a_pull_request_can_tip_it(repo, short_by, act):  # noqa: F811
+    short_by(1)
+    feature(repo, {}, TERSE)
+    verdicts = [
+        act("pull_request", pull_request(repo, body=body)).outputs["verdict"]
+        for body in (None, POLISHED)
+    ]
+    assert verdicts == ["no-signal", "likely-ai"]
 
 
 def test_a_pull_request_is_fetched_judged_and_published(repo, act):

@@ -7,10 +7,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from codeaudit.core.changes import FileChange
 from codeaudit.core.results import ErrorRates, Rarity
 from codeaudit.detection.header import ModelFile
 from codeaudit.detection.model import load_model, save_model
 from codeaudit.detection.rarity import rarity
+from codeaudit.detection.scorer import Scorer
 from codeaudit.plumbing.phrases import misses
 from tests.released.repositories import SAMPLES
 from tests.support import AI_PYTHON, HUMAN_PYTHON, SMALL_MODEL
@@ -37,6 +39,13 @@ def test_a_reason_quotes_whole_lines_of_its_group_as_they_are_written(repo):
         lines = files[group["path"]].splitlines()[first - 1 : last]
         assert quote.split() == " ".join(lines).split()
         assert len(re.findall(r"\w+", quote)) >= 3
+
+
+def test_code_without_a_rare_trait_is_not_said_to_have_one():
+    file = FileChange.whole("a.py", "python", "qq = zzz + jjj\n" * 12)
+    scorer = Scorer(ModelFile.at(SMALL_MODEL))
+    (((reason,),),) = scorer.explain([(file, [file.added])])
+    assert "“qq = zzz + jjj”: this weighs most, but nothing here is rare" in reason
 
 
 def test_a_long_comment_or_line_gives_a_short_reason(repo):

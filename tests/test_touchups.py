@@ -158,7 +158,19 @@ def test_a_scan_scores_only_the_code_beside_a_sweep(repo):
 
 
 @pytest.mark.parametrize(
-    "unit", ["a: b[", "# noqa: a, ", "@A", "{a.", "a | ", ": a.b", "a b\n", "import a\n", "x;\n\n", ": " + "b[]|" * 9 + "!"]
+    "unit",
+    [
+        "a: b[",
+        "# noqa: a, ",
+        "@A",
+        "{a.",
+        "a | ",
+        ": a.b",
+        "a b\n",
+        "import a\n",
+        "x;\n\n",
+        ": " + "b[]|" * 9 + "!",
+    ],
 )
 def test_hostile_text_takes_linear_time(unit):
     def seconds(count):

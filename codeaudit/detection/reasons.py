@@ -20,27 +20,35 @@ _MIN_TIMES, _STRIKING_TIMES = 2, 4
 _WORD = re.compile(r"[^\W\d]\w*")
 _PHRASE = re.compile(r"[A-Za-z]+(?:,? [A-Za-z]+)+")
 _BRACKETS = (("(", ")"), ("[", "]"), ("{", "}"))
+_NOTHING_RARE = (
+    "this weighs most, but nothing here is rare by itself. The finding rests on many small traits, "
+    "and on the code around it."
+)
 _PLACES = {Family.COMMENTS: "a comment", Family.STRINGS: "a string"}
 
 
 def reasons(contributions: Contributions, group: int, text: Sequence[str]) -> tuple[str, ...]:
     """Quote the comments or lines that weigh most. `text` holds the lines of the file."""
-    passages = sorted(
-        _passages(contributions.lines(group), text),
-        key=lambda lines: -sum(line.weight for line in lines),
-    )
+    passages = sorted(_passages(contributions.lines(group), text), key=_weight, reverse=True)
+    quoted = ((lines, _quote(lines, text)) for lines in passages)
+    telling = (pair for pair in quoted if len(_WORD.findall(pair[1])) >= _MIN_WORDS)
     found: dict[str, str] = {}
-    for lines in passages:
-        if len(found) == _REASONS or sum(line.weight for line in lines) <= 0:
+    heaviest = ""
+    for lines, quote in telling:
+        heaviest = heaviest or f"{_place(lines)}, “{quote}”: {_NOTHING_RARE}"
+        if len(found) == _REASONS or _weight(lines) <= 0:
             break
-        quote = _quote(lines, text)
-        if len(_WORD.findall(quote)) < _MIN_WORDS or any(quote in said for said in found.values()):
+        if any(quote in reason for reason in found.values()):
             continue
         for trait, term in _traits(contributions.terms(lines), lines[0].is_comment):
             if trait not in found:
-                found[trait] = _sentence(lines, quote, trait, term)
+                found[trait] = f"{_place(lines)}, “{quote}”: {_how_rare(trait, term)}"
                 break
-    return tuple(found.values())
+    return tuple(found.values() or filter(None, [heaviest]))
+
+
+def _weight(lines: list[Line]) -> float:
+    return sum(line.weight for line in lines)
 
 
 def _passages(lines: list[Line], text: Sequence[str]) -> Iterator[list[Line]]:
@@ -126,9 +134,12 @@ def _construct(term: Term) -> str | None:
     return f"this form of syntax ({term.construct})" if term.family is Family.SYNTAX else None
 
 
-def _sentence(lines: list[Line], quote: str, trait: str, term: Term) -> str:
+def _place(lines: list[Line]) -> str:
     first, last = lines[0].number, lines[-1].number
-    place = f"Lines {first}-{last}" if last > first else f"Line {first}"
+    return f"Lines {first}-{last}" if last > first else f"Line {first}"
+
+
+def _how_rare(trait: str, term: Term) -> str:
     times = math.exp(term.log_odds)
     factor = f"over {_MAX_TIMES}" if times > _MAX_TIMES else f"about {math.floor(times)}"
-    return f"{place}, “{quote}”: people write {trait} {factor} times less often than AI agents do."
+    return f"people write {trait} {factor} times less often than AI agents do."

@@ -25,6 +25,7 @@ from codeaudit.training.rewrites import (
     shorten,
     strip_comments,
 )
+from codeaudit.training.sweeps import sweep_scenarios
 from codeaudit.training.table import Row, by_repository
 from codeaudit.training.traits import traits_of
 
@@ -134,6 +135,7 @@ def _rewritten(
         "comments stripped": [(row, strip_comments(files, draw)) for row, files in changes],
         "identifiers renamed": [(row, rename_identifiers(files, draw)) for row, files in changes],
     }
+    scenarios |= sweep_scenarios(changes, draw)
     for count in (2, 4):
         scenarios[f"{count} lines in 40 revised"] = [
             (row, revise_lines(files, draw, donors.lines[row.language], count))
