@@ -53,6 +53,7 @@ def run_audit(
         max(reports, key=lambda own: own.rates.false_alarms),
         changes=[own[0].changes[0] if isinstance(own, tuple) else own for own in outcomes],
         fail_on=request.fail_on or "nothing",
+        options=[f"--baseline {options.baseline.name}"] if options.baseline else [],
     )
     if options.save_baseline and len(audited) < len(outcomes):
         report = report.with_notices("No baseline was saved, as the audit is incomplete.")
@@ -69,6 +70,7 @@ def _plan(targets: list[Target], request: Request, options: AuditOptions) -> lis
         baseline = {targets[0].name: next(iter(baseline.values()))}
     if len(targets) > 1 or options.scheduler:
         request = replace(request, settings=replace(request.settings, jobs=1))
+    with_source = options.with_source and not request.no_source
     return [
         Job(
             target,
@@ -77,7 +79,7 @@ def _plan(targets: list[Target], request: Request, options: AuditOptions) -> lis
             baseline=baseline.get(target.name),
             saves_baseline=bool(options.save_baseline),
             trend_months=options.trend_months,
-            source_characters=_SOURCE_CHARACTERS // len(targets) if options.with_source else 0,
+            source_characters=_SOURCE_CHARACTERS // len(targets) if with_source else 0,
         )
         for target in targets
     ]

@@ -107,6 +107,9 @@ def rule_options(command: Command) -> Command:
         callback=_not_blank,
         help="Set the findings aside, and record why.",
     )
+    @click.option(
+        "--no-source", is_flag=True, help="Leave all source and quotations out of every report."
+    )
     @scoring_options
     @curvature_options
     @functools.wraps(command)
@@ -118,6 +121,7 @@ def rule_options(command: Command) -> Command:
         rules_from: str | None,
         declare: str | None,
         overrule: str | None,
+        no_source: bool,
         **others: Any,
     ) -> Any:
         request = Request(
@@ -128,6 +132,7 @@ def rule_options(command: Command) -> Command:
             rules_from=rules_from,
             declared=(Declaration(declare, "option", None),) if declare else (),
             overruled=overrule,
+            no_source=no_source,
         )
         return command(request=request, **others)
 
@@ -160,7 +165,6 @@ def output_options(command: Command) -> Command:
             # Said now, not after an hour of scanning.
             with needs_extra("html"):
                 import jinja2  # noqa: F401
-                import plotly  # noqa: F401
         return command(outputs=outputs, **others)
 
     return with_outputs

@@ -101,6 +101,8 @@ class Request(Struct, frozen=True):
     how_to_overrule: str = "a maintainer can overrule it with --overrule REASON"
     description: str = ""
     """This is the text of the pull or merge request."""
+    no_source: bool = False
+    """The result holds no source, and quotes nothing from the repository."""
 
     def merged_with(self, config: Config) -> Settings:
         """Take from the repository each setting that the caller left at its default."""

@@ -1,7 +1,8 @@
 """What a run found: the input of every report."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from enum import Enum, StrEnum
+from typing import NamedTuple
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -65,6 +66,20 @@ class Rarity(Struct, frozen=True):
     """The truth may be rarer than the model's sample can show."""
 
 
+class Commit(Struct, frozen=True):
+    id: str
+    subject: str
+    date: str
+    """This is the author date in UTC, as YYYY-MM-DD."""
+
+
+class Extract(NamedTuple):
+    """Some consecutive lines of a file."""
+
+    first_line: int
+    text: str
+
+
 class ChangeResult(Struct, frozen=True):
     """The result for one change, or for one whole tree."""
 
@@ -92,6 +107,11 @@ class ChangeResult(Struct, frozen=True):
     """The code alone was not flagged, and the wording of this text made the difference."""
     rarity: Rarity | None = None
     """Only a flagged change has one."""
+    commits: Sequence[Commit] = []
+    extracts: Mapping[str, Sequence[Extract]] = {}
+    """By path, these hold the code of a change's findings. A tree's source is in its summary."""
+    settings: tuple[str, ...] = ()
+    """These say in words what it was judged by."""
 
     @property
     def findings(self) -> list[Finding]:
@@ -163,6 +183,8 @@ class Report(Struct, frozen=True):
     fail_on: str = "nothing"
     notices: Sequence[str] = []
     """These are about the run, and each change has its own too."""
+    options: Sequence[str] = []
+    """These shaped the whole run, beside the settings of each change."""
 
     @property
     def violations(self) -> list[Finding]:

@@ -24,6 +24,10 @@ class IgnoreComment(Struct, frozen=True):
     is_added: bool
     is_trusted: bool
 
+    @property
+    def has_reason(self) -> bool:
+        return any(map(str.isalnum, self.reason))
+
 
 def find_ignores(file: FileChange, target: Snapshot | None = None) -> list[IgnoreComment]:
     """With a target, only the comments that it already has are trusted."""
@@ -72,7 +76,7 @@ def apply_ignores(
         if place is None and not comment.is_added:
             continue
         name = f"The ignore comment at {path}:{comment.line}"
-        if not any(map(str.isalnum, comment.reason)):
+        if not comment.has_reason:
             notices.append(f"{name} gives no reason, so it does not count.")
         elif not comment.is_trusted:
             notices.append(f"{name} comes with this change, so it counts only once merged.")

@@ -8,12 +8,14 @@ from collections.abc import Callable, Sequence
 from msgspec import Struct
 from msgspec.structs import replace
 
+from codeaudit.config.listing import list_settings
 from codeaudit.config.schema import FailOn
 from codeaudit.config.setup import Setup
 from codeaudit.core.findings import Group, Standing, Status
 from codeaudit.core.results import ChangeResult
 from codeaudit.engine.curvature import nominate
 from codeaudit.engine.ignores import IgnoreComment, apply_ignores
+from codeaudit.engine.quotations import extracts, unquoted_comment, unquoted_group
 from codeaudit.engine.rules import Case, check_rules
 from codeaudit.engine.tracing import Division
 
@@ -35,19 +37,32 @@ def judge(
     """Complete the case's result with the groups of these files, and with the findings."""
     groups: list[tuple[Group, Callable[[], str]]] = []
     notices = list(case.result.notices)
-    for file in files:
+    quoted, no_source = {}, setup.request.no_source
+    for file in map(_unquoted, files) if no_source else files:
         own, remarks = apply_ignores(file.path, _declare(file, case.wholly_declared), file.ignores)
         groups += [(_overrule(group, setup), file.read) for group in own]
         notices += remarks
+        if not (case.is_tree or no_source) and (code := extracts(own, file.read)):
+            quoted[file.path] = code
     settled = nominate(groups, setup.settings.curvature)
     result = replace(
-        case.result, groups=settled, notices=notices, overruled=setup.request.overruled
+        case.result,
+        groups=settled,
+        notices=notices,
+        overruled=setup.request.overruled,
+        extracts=quoted,
+        settings=tuple(list_settings(setup)),
     )
     declared = {group.path for group in settled if group.status is Status.DECLARED}
     case = replace(case, result=result, declared_paths=case.declared_paths | declared)
     case = accept(case) if accept else case
     result = replace(case.result, all_findings=check_rules(case, setup))
     return _await_message(result, setup) if setup.request.awaits_message else result
+
+
+def _unquoted(file: ScoredFile) -> ScoredFile:
+    groups, ignores = map(unquoted_group, file.groups), map(unquoted_comment, file.ignores)
+    return replace(file, groups=list(groups), ignores=list(ignores))
 
 
 def _declare(file: ScoredFile, wholly: bool) -> Sequence[Group]:

@@ -15,6 +15,7 @@ from codeaudit.diffs.loading import load_changes, outline_changes
 from codeaudit.engine.ignores import find_ignores
 from codeaudit.engine.judging import ScoredFile, judge
 from codeaudit.engine.messages import add_support
+from codeaudit.engine.quotations import commits_of, subject_of
 from codeaudit.engine.rules import Case
 from codeaudit.engine.tracing import Division, divide
 from codeaudit.git.repository import Repository, UnreadableError
@@ -99,8 +100,12 @@ class Pipeline(Struct, frozen=True):
         if len(spans) != 1:
             return ChangeResult(self.repository.name, None, description)
         (span,) = spans
+        subject, commits = (
+            subject_of(span, self.setup.request),
+            commits_of(spans, self.setup.request),
+        )
         return ChangeResult(
-            self.repository.name, span.commit, description, span.subject, span.month
+            self.repository.name, span.commit, description, subject, span.month, commits=commits
         )
 
     def _judge(self, loaded: Loaded, whole: Change, by_code: Assessment) -> ChangeResult:

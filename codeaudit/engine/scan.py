@@ -11,6 +11,7 @@ from codeaudit.core.results import Report
 from codeaudit.diffs.sources import holds_source
 from codeaudit.engine.calibrate import run_calibrated
 from codeaudit.engine.curvature import add_curvature
+from codeaudit.engine.quotations import commits_of
 from codeaudit.engine.targets import choose_target
 from codeaudit.git.defaults import clone_defaults
 from codeaudit.git.entries import list_entries, select_paths
@@ -18,6 +19,7 @@ from codeaudit.git.repository import Repository
 from codeaudit.git.revisions import (
     Span,
     branch_span,
+    commit_spans,
     list_commits,
     parse_span,
     resolve,
@@ -43,7 +45,14 @@ def scan(
     repository, request = Repository(directory), request or Request()
     span = choose_span(repository, revisions, staged, request)
     setup = choose_setup(repository, request, span.target, [span.head])
-    return add_curvature(scan_change(repository, span, setup, paths), setup.settings, progress)
+    report = scan_change(repository, span, setup, paths)
+    commits = commits_of(commit_spans(repository, span_commits(repository, span)), setup.request)
+    report = replace(
+        report,
+        changes=[replace(change, commits=commits) for change in report.changes],
+        options=[f"only {' '.join(paths)}"] if paths else [],
+    )
+    return add_curvature(report, setup.settings, progress)
 
 
 def scan_history(revisions: str | Sequence[str], request: Request, progress: Progress) -> Report:

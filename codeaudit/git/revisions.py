@@ -28,10 +28,14 @@ class Span(Struct, frozen=True):
     head: str | Uncommitted
     description: str
     subject: str = ""
-    """Only a single commit has a subject and a month. They are shown, and never scored."""
+    """Only a single commit has a subject and a date. They are shown, and never scored."""
     onto: str | None = None
     """The change is meant for this branch tip, where that is not its first base."""
-    month: str = ""
+    date: str = ""
+
+    @property
+    def month(self) -> str:
+        return self.date[:-3]
 
     @property
     def target(self) -> str | None:
@@ -97,12 +101,12 @@ def commit_spans(repository: Repository, commits: Sequence[str]) -> list[Span]:
 
 def _commit_span(commit: str, content: bytes) -> Span:
     description = f"commit {commit[:12]}"
-    return Span(_parents(content), commit, description, _subject(content), month=_month(content))
+    return Span(_parents(content), commit, description, _subject(content), date=_date(content))
 
 
-def _month(commit: bytes) -> str:
+def _date(commit: bytes) -> str:
     authored = _AUTHOR_TIME.search(commit.partition(b"\n\n")[0])
-    return time.strftime("%Y-%m", time.gmtime(int(authored[1]))) if authored else ""
+    return time.strftime("%Y-%m-%d", time.gmtime(int(authored[1]))) if authored else ""
 
 
 def _subject(commit: bytes) -> str:

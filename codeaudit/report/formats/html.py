@@ -1,105 +1,64 @@
 """One page that holds its own data, styles and scripts, and loads nothing."""
 
 import base64
+import gzip
 import hashlib
-from collections.abc import Iterator
+import json
 from importlib.resources import files
 from typing import Any, TextIO
 
 import jinja2
-from plotly.offline import get_plotlyjs
+import msgspec
 
-from codeaudit import __version__
-from codeaudit.core.findings import (
-    NO_PROOF,
-    Group,
-)
-from codeaudit.core.results import (
-    Report,
-    Scope,
-)
-from codeaudit.core.shares import total
-from codeaudit.plumbing.phrases import false_alarms, percent, strength
-from codeaudit.report import wording
+from codeaudit.core.results import Report
+from codeaudit.report import handover, wording
 from codeaudit.report.curvature import COLUMNS, curvature_rows
-from codeaudit.report.overview import overview, place, review_queue, trend
+from codeaudit.report.page.content import page_content
 
-_PAGE = files("codeaudit.report") / "page"
-_SCRIPTS = ("data.js", "charts.js", "tables.js", "source.js", "main.js")
+_STYLES = ("page", "figures", "source", "print")
+# They are joined into one module, in which each may use what those before it define.
+_SCRIPTS = (
+    *("figures", "elements", "address", "selection", "tables"),
+    *("summary", "lists", "map", "charts", "source", "main"),
+)
+# Up to this size the data stays plain, so that anyone can search the file for what it holds.
+_PLAIN_BYTES = 750_000
 
 
 def write(report: Report, stream: TextIO) -> None:
     environment = jinja2.Environment(autoescape=True, undefined=jinja2.StrictUndefined)
-    environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
-    environment.filters |= {
-        "percent": percent,
-        "printable": wording.printable,
-        "number": "{:,}".format,
-    }
-    scripts = [get_plotlyjs(), "\n".join(map(_asset, _SCRIPTS))]
-    listed = list(_files(report))
-    template = environment.from_string(_asset("page.html"))
+    environment.filters |= {"printable": wording.printable, "digest": _digest}
+    content = page_content(report)
+    data_type, data = _embedded(content)
     stream.write(
-        template.render(
-            report=report,
-            version=__version__,
-            subject=wording.subject(report),
-            headline=wording.headline(report),
-            audit=overview(report.changes) if report.scope is Scope.TREES else None,
-            lines=total(file["lines"] for file in listed),
+        environment.from_string(_asset("page.html")).render(
+            content=content,
+            date=handover.today(),
+            facts=handover.facts(report).items(),
             problems=[*wording.failures(report), *wording.rejection(report)],
             notices=wording.notices(report),
             skipped=wording.skipped_lines(report),
             curvature_columns=COLUMNS,
             curvature_rows=curvature_rows(report),
-            no_proof=NO_PROOF,
-            false_alarms=false_alarms(report.rates),
-            data={"files": listed, "trend": trend(report)},
-            style=_asset("page.css"),
-            scripts=scripts,
-            script_hashes=map(_hash, scripts),
+            style="\n".join(_asset(f"styles/{name}.css") for name in _STYLES),
+            script="\n".join(_asset(f"scripts/{name}.js") for name in _SCRIPTS),
+            data_type=data_type,
+            data=data,
         )
     )
 
 
 def _asset(name: str) -> str:
-    return (_PAGE / name).read_text(encoding="utf-8")
+    return files("codeaudit.report.page").joinpath(name).read_text(encoding="utf-8")
 
 
-def _hash(script: str) -> str:
-    return base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
+def _digest(text: str) -> str:
+    return base64.b64encode(hashlib.sha256(text.encode()).digest()).decode()
 
 
-def _files(report: Report) -> Iterator[dict[str, Any]]:
-    queue = {(id(c), r.path): (rank, r) for rank, (c, r) in enumerate(review_queue(report))}
-    for change in report.changes:
-        groups, skipped = change.groups_by_path, {file.path: file.reason for file in change.skipped}
-        sources = change.summary.sources if change.summary else {}
-        for path, file in change.files.items():
-            rank, review = queue.get((id(change), path), (0, None))
-            source = sources.get(path)
-            yield {
-                "path": wording.printable(place(report, change, path)),
-                "repository": wording.printable(change.repository),
-                "commit": change.commit if report.scope is Scope.COMMITS else None,
-                "language": file.language or "other",
-                "owners": list(map(wording.printable, file.owners)),
-                "lines": file.lines,
-                "skipped": skipped.get(path),
-                "rank": rank,
-                "topics": [*review.topics, *["test"] * review.is_test] if review else [],
-                "declared": file.declared,
-                "groups": [_group(group, source is None) for group in groups.get(path, ())],
-                "source": source,
-                "strength": strength(change.rarity, change.tipped_by),
-            }
-
-
-def _group(group: Group, with_excerpt: bool) -> list[Any]:
-    """A list, as names would make up most of a large page."""
-    row: list[Any] = [group.ranges, round(group.score, 2), group.status]
-    if evidence := group.evidence:
-        row.append(evidence.reasons)
-        if with_excerpt:
-            row += [evidence.region[0], evidence.excerpt]
-    return row
+def _embedded(content: dict[str, Any]) -> tuple[str, str]:
+    """Return a media type, and text that cannot end the element that holds it."""
+    text = json.dumps(msgspec.to_builtins(content), separators=(",", ":")).replace("<", r"\u003c")
+    if len(text) <= _PLAIN_BYTES:
+        return "application/json", text
+    return "application/gzip", base64.b64encode(gzip.compress(text.encode(), 6, mtime=0)).decode()

@@ -1,7 +1,7 @@
 """The report for a job summary or a comment."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import TextIO
 
 from codeaudit.core.findings import (
@@ -12,7 +12,7 @@ from codeaudit.core.results import (
     Scope,
 )
 from codeaudit.plumbing.phrases import count, line_ranges, sentences, strength
-from codeaudit.report import wording
+from codeaudit.report import handover, wording
 from codeaudit.report.overview import Placed, place, placed_findings
 from codeaudit.report.tables import Table, tables
 
@@ -27,12 +27,28 @@ _AUTOLINK = re.compile(r"[@#]|:(?=\S)|www(?=\.)|GH(?=-\d)", re.IGNORECASE)
 
 
 def write(report: Report, stream: TextIO) -> None:
-    length = 0
-    for block in _blocks(report):
-        if (length := length + len(block) + 2) > _MAX_LENGTH:
-            stream.write("The rest is left out; `--format json` has it all.\n")
-            return
+    # However long the report grows, it ends by saying what it is.
+    about = ["#### About this report", "\n".join(_within(_facts(report), _MAX_LENGTH // 2))]
+    for block in [*_within(_blocks(report), _MAX_LENGTH - sum(map(len, about))), *about]:
         stream.write(f"{wording.without_workflow_commands(block)}\n\n")
+
+
+def _within(blocks: Iterable[str], room: int) -> Iterator[str]:
+    for block in blocks:
+        if (room := room - len(block) - 2) < 0:
+            yield "The rest is left out; `--format json` has it all."
+            return
+        yield block
+
+
+def _facts(report: Report) -> Iterator[str]:
+    # The list of repositories may be too long to be shown whole, so it comes last.
+    for title, texts in sorted(handover.facts(report).items(), key=lambda own: len(own[1]) > 2):
+        if len(texts) == 1:
+            yield f"- **{title}:** {_text(texts[0])}"
+        else:
+            yield f"- **{title}:**"
+            yield from (f"  - {_text(text)}" for text in texts)
 
 
 def _blocks(report: Report) -> Iterator[str]:
@@ -75,7 +91,7 @@ def _finding(placed: Placed, report: Report, with_excerpt: bool) -> Iterator[str
     yield sentences(f"**{_text(place(report, change, path))}**,", lines, how_rare)
     if evidence.reasons:
         yield "\n".join(f"- {_text(reason)}" for reason in evidence.reasons)
-    if with_excerpt:
+    if with_excerpt and evidence.excerpt:
         code = wording.shown_code(evidence.excerpt)
         fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", code))])
         yield f"{fence}{group.language}\n{code}\n{fence}"
