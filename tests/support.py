@@ -8,10 +8,16 @@ import sys
 import sysconfig
 from pathlib import Path
 
+import pytest
+
 PROJECT = Path(__file__).parent.parent
 BIN = Path(sys.executable).parent
 STDLIB = Path(sysconfig.get_path("stdlib"))
 RELEASED = PROJECT / "tests" / "released"
+TOOLS = os.pathsep.join(
+    str(place) for place in (BIN, BIN.parent / "tools/bin", BIN.parent / "tools/node_modules/.bin")
+)
+ALL_REQUIRED = bool(os.environ.get("REQUIRE_ALL_TESTS"))
 SMALL_MODEL = RELEASED / "model.npz"
 
 
@@ -46,6 +52,17 @@ def run(*command, cwd=None, stdin=None, env=None):
 
 def codeaudit(*arguments, **options):
     return run(BIN / "codeaudit", *arguments, **options)
+
+
+def needs(program):
+    """Return the path of a program. Without it the test is skipped, except under `.ci/run`."""
+    if found := shutil.which(program) or shutil.which(program, path=TOOLS):
+        return Path(found)
+    return missing(program)
+
+
+def missing(what):
+    (pytest.fail if ALL_REQUIRED else pytest.skip)(f"{what} is not installed; .ci/run installs it")
 
 
 def assert_one_line_error(result, *words):

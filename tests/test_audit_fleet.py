@@ -7,6 +7,7 @@ import signal
 import subprocess
 import threading
 import time
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, suppress
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
@@ -188,3 +189,67 @@ def is_cloning(worker):
             if "slow.git" in " ".join(child.cmdline()):
                 return True
     return False
+
+
+def audit_url(url, *options):
+    result = codeaudit("audit", url, "--format=json", *options)
+    assert result.returncode == 0, result.stderr
+    return json.loads(result.stdout)["changes"][0]["commit"]
+
+
+def test_audits_of_one_url_can_run_at_once(repo):
+    audit_url(repo.path.as_uri())
+    for number in range(200):
+        repo.git("update-ref", f"refs/heads/b{number}", "HEAD")
+    head = repo.commit({"a.py": "x = 1\n"})
+    with ThreadPoolExecutor(4) as threads:
+        assert set(threads.map(audit_url, [repo.path.as_uri()] * 4)) == {head}
+
+
+@pytest.mark.parametrize("damage", ["short pack", "no pack", "lock", "no HEAD"])
+def test_a_damaged_clone_is_made_anew_and_a_whole_one_is_kept(repo, damage):
+    repo.commit({"a.py": HUMAN_PYTHON})
+    audit_url(repo.path.as_uri())
+    (pack,) = Path(os.environ["CODEAUDIT_CACHE_DIR"]).glob("clones/*/objects/pack/*.pack")
+    first, clone = pack.stat().st_mtime_ns, pack.parents[2]
+    assert repo.commit() == audit_url(repo.path.as_uri())
+    assert pack.stat().st_mtime_ns == first
+    pack.chmod(0o600)
+    {
+        "short pack": lambda: os.truncate(pack, 100),
+        "no pack": pack.unlink,
+        "lock": (clone / "refs/codeaudit/head.lock").touch,
+        "no HEAD": (clone / "HEAD").unlink,
+    }[damage]()
+    assert repo.commit() == audit_url(repo.path.as_uri())
+
+
+def test_the_next_run_removes_what_a_killed_one_left(server, tmp_path, monkeypatch):
+    (temporary := tmp_path / "tmp").mkdir()
+    monkeypatch.setenv("TMPDIR", str(temporary))
+    cache = Path(os.environ["CODEAUDIT_CACHE_DIR"])
+
+    def leftovers():
+        return [*temporary.iterdir(), *cache.glob("clones/codeaudit-*")]
+
+    command = [BIN / "codeaudit", "audit", f"{server.url}/slow.git"]
+    with subprocess.Popen(command, start_new_session=True) as process:
+        assert server.reached.wait(60)
+        in_use = leftovers()
+        audit_url(f"{server.url}/fast.git")
+        assert leftovers() == in_use != []
+        os.killpg(process.pid, signal.SIGKILL)
+    server.released.set()
+    audit_url(f"{server.url}/slow.git")
+    assert leftovers() == []
+
+
+@pytest.mark.parametrize("existing", [False, True])
+def test_the_cache_is_private_when_a_url_comes_first(repo, existing):
+    cache = Path(os.environ["CODEAUDIT_CACHE_DIR"])
+    if existing:
+        cache.mkdir(0o755)
+    repo.commit({"a.py": AI_PYTHON})
+    audit_url(repo.path.as_uri())
+    private = [cache / "scores.sqlite", cache / "clones", *[cache] * (not existing)]
+    assert [path for path in private if path.stat().st_mode & 0o077] == []

@@ -153,3 +153,35 @@ def test_nothing_in_the_repository_is_imported_or_run(repo, tmp_path):
     for command in (["scan"], ["history"], ["audit"], ["explain", "a.py:20"]):
         assert repo.codeaudit(*command).returncode == 0
     assert not marker.exists()
+
+
+@pytest.mark.parametrize("mode", [0o600, 0o640, 0o666])
+def test_a_report_keeps_its_permissions_and_the_user_s_link(repo, tmp_path, mode):
+    (report := tmp_path / "report").write_text("previous")
+    report.chmod(mode)
+    (repo.path / "latest").symlink_to(report)
+    assert repo.codeaudit("scan", "HEAD", "--output=json=latest").returncode == 0
+    assert (repo.path / "latest").is_symlink()
+    assert (report.read_text()[:9], report.stat().st_mode & 0o777) == ('{"schema"', mode)
+
+
+def test_a_link_that_the_repository_tracks_does_not_redirect_a_report(repo, tmp_path):
+    (victim := tmp_path / "victim").write_text("previous")
+    (repo.path / "report").symlink_to(victim)
+    (repo.path / "out").symlink_to(tmp_path)
+    repo.commit()
+    assert repo.codeaudit("scan", "HEAD", "--output=json=report").returncode == 0
+    assert_one_line_error(repo.codeaudit("audit", "--save-baseline=out/victim"), "links")
+    assert victim.read_text() == "previous"
+
+
+def test_a_git_that_is_too_old_is_refused_before_it_reads_a_repository(repo, tmp_path):
+    (tmp_path / "git").write_text('#!/bin/sh\necho "$*" >> "$0.log"\necho git version 2.30.2\n')
+    (tmp_path / "git").chmod(0o755)
+    for command in ("scan", "audit"):
+        assert_one_line_error(
+            repo.codeaudit(command, env={"PATH": str(tmp_path)}), "2.30.2", "2.31"
+        )
+    assert {line.split()[-1] for line in (tmp_path / "git.log").read_text().splitlines()} == {
+        "version"
+    }

@@ -110,10 +110,17 @@ def test_a_hook_without_code_to_score_imports_nothing_heavy(repo):
     assert not imported & {"numpy", "rich", "tree_sitter", "pathspec"}
 
 
+def test_a_subject_that_starts_with_a_hash_keeps_its_trailer(repo):
+    install(repo, "commit-msg", "--fail-on", "undeclared")
+    assert try_commit(repo, {"a.py": AI_PYTHON}, "#123 fix\n\nAssisted-by: Claude")[0] == 0
+
+
 def test_a_commented_trailer_declares_nothing_and_the_author_can_dispute(repo):
     install(repo, "commit-msg", "--fail-on", "undeclared")
+    repo.write({"a.py": AI_PYTHON})
+    repo.git("add", "-A")
     message = "change\n\n# Generated with Claude Code"
-    assert try_commit(repo, {"a.py": AI_PYTHON}, message)[0] == 1
+    assert repo.try_git("commit", "-em", message, env={"GIT_EDITOR": "true"})[0] == 1
     code, output = try_commit(repo, {}, env={"CODEAUDIT_OVERRULE": "I typed it"})
     assert (code, "Overruled: I typed it" in output) == (0, True)
 

@@ -15,7 +15,7 @@ from msgspec import Struct, convert, to_builtins
 
 from codeaudit.audit.trees import Tree
 from codeaudit.core.errors import CodeauditError
-from codeaudit.plumbing.files import write_file
+from codeaudit.git.outputs import write_output
 from codeaudit.plumbing.json_values import parse_object
 from codeaudit.plumbing.text import decode, split_lines
 
@@ -76,4 +76,4 @@ def read_baselines(path: Path) -> dict[str, Baseline]:
 
 def save_baselines(baselines: Mapping[str, Baseline], path: Path) -> None:
     document = {"format": FORMAT, "repositories": to_builtins(baselines)}
-    write_file(path, json.dumps(document, indent=1, sort_keys=True) + "\n")
+    write_output(path, json.dumps(document, indent=1, sort_keys=True) + "\n")

@@ -122,7 +122,7 @@ def _summarise(
     divisions: dict[str, Division],
     setup: Setup,
 ) -> Summary:
-    owners = CodeOwners(next((text for _, text in tree.texts(OWNERS_FILES)), ""))
+    owners = CodeOwners(next((text for _, text in tree.texts(OWNERS_FILES)), ""), tree.versions)
     groups = result.groups_by_path
     files = {
         r.path: _share(r, groups.get(r.path, []), divisions.get(r.path), owners.of(r.path))

@@ -2,7 +2,6 @@
 
 import hashlib
 import os
-import tempfile
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -15,13 +14,14 @@ from codeaudit.audit.targets import Target
 from codeaudit.core.errors import CodeauditError
 from codeaudit.diffs.attributes import MAX_ATTRIBUTES_BYTES, attribute_files
 from codeaudit.diffs.sources import code_in, read_texts
-from codeaudit.git.clones import ensure_clone, update_clone
+from codeaudit.git.clones import refresh_clone
 from codeaudit.git.entries import Version, tree_entries
 from codeaudit.git.repository import GitError, Repository, to_bytes, to_text, with_config
 from codeaudit.git.revisions import find_commit, resolve
 from codeaudit.git.snapshot import Snapshot
 from codeaudit.plumbing.cache import cache_directory
 from codeaudit.plumbing.patterns import is_valid
+from codeaudit.plumbing.scratch import scratch_folder
 from codeaudit.plumbing.sequences import chunks
 from codeaudit.plumbing.text import decode, split_lines
 
@@ -41,10 +41,9 @@ def cloned(target: Target, keep: bool) -> Iterator[Path]:
     rewrite = (f"url.{target.url}.insteadOf", target.location)
     env = with_config([rewrite] if target.url != target.location else [])
     store = _store() if keep else None
-    with tempfile.TemporaryDirectory(prefix="codeaudit-") as scratch:
+    with scratch_folder() as scratch:
         clone = Path(store or scratch, hashlib.sha256(to_bytes(target.location)).hexdigest()[:24])
-        ensure_clone(target.location, clone, env=env)
-        update_clone(target.location, clone, env)
+        refresh_clone(target.location, clone, env)
         yield clone
 
 
@@ -53,7 +52,7 @@ def _store() -> Path | None:
         return None
     store = cache / "clones"
     with suppress(OSError):
-        store.mkdir(mode=0o700, parents=True, exist_ok=True)
+        store.mkdir(mode=0o700, exist_ok=True)
     return store if os.access(store, os.W_OK) else None
 
 

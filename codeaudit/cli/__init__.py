@@ -15,6 +15,8 @@ atexit.register(gc.freeze)
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 # Where workers start afresh, they must not import from the scanned directory.
 os.environ["PYTHONSAFEPATH"] = "1"
+# Nor may Windows take a git.exe from there.
+os.environ["NODEFAULTCURRENTDIRECTORYINEXEPATH"] = "1"
 # Once glibc has freed a block this large, it keeps freed memory for reuse. Otherwise every batch's
 # arrays are paged in anew.
 bytes(30_000_000)

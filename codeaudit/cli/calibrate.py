@@ -45,7 +45,7 @@ def calibrate(before: datetime, allow_lower: bool, settings: Settings) -> None:
         raise click.UsageError("calibrate writes a file to commit, so it needs a work tree")
     setup = own_setup(checkout(repository), Request(settings), calibrated=False)
     calibration, trial = fit(repository, setup, before.date(), progress_bar, allow_lower)
-    with replacing(repository.root / CALIBRATION_FILE) as stream:
+    with replacing(repository.root / CALIBRATION_FILE, follow_link=False) as stream:
         stream.write(encode_calibration(calibration))
     click.echo(f"Fitted to {calibration.commits:,} commits from before {calibration.before}.")
     tables = (

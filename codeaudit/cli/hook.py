@@ -42,23 +42,14 @@ def install(hook_type: str, request: Request, **_: object) -> None:
     """
     from codeaudit.config.setup import checkout, own_setup
     from codeaudit.git.repository import Repository
-    from codeaudit.integrations.hooks import install as scripts
+    from codeaudit.integrations.hooks.install import install_hook
 
     repository = Repository()
     setup = own_setup(checkout(repository), request)
     setup.detector.try_out()
-    names = [hook_type]
-    if hook_type == "pre-commit" and (
-        setup.settings.enforces or scripts.has_companion(scripts.hook_path(repository, hook_type))
-    ):
-        names.append("commit-msg")
     options = list(_given_options(click.get_current_context()))
-    for name in names:
-        path = scripts.hook_path(repository, name)
-        scripts.install(path, _program(), options, setup.settings.enforces, name != hook_type)
-        kept = ", after the hook that was there" if scripts.kept_path(path).exists() else ""
-        role = "enforces the policy" if setup.settings.enforces else "gives advice"
-        click.echo(f"Installed {path}: it {role}{kept}.")
+    for line in install_hook(repository, hook_type, program(), options, setup.settings.enforces):
+        click.echo(line)
     overrules = any(option.startswith(("--allow-overrule", "--maintainer")) for option in options)
     if overrules and not repository.is_enabled("receive.advertisePushOptions"):
         click.echo("Overruling needs push options: git config receive.advertisePushOptions true")
@@ -74,17 +65,13 @@ def uninstall(hook_type: str) -> None:
       codeaudit hook uninstall pre-push
     """
     from codeaudit.git.repository import Repository
-    from codeaudit.integrations.hooks import install as scripts
+    from codeaudit.integrations.hooks.install import uninstall_hook
 
-    repository = Repository()
-    path = scripts.hook_path(repository, hook_type)
-    if not scripts.uninstall(path):
-        click.echo(f"Nothing to remove: {path} is no codeaudit hook.")
-        return
-    click.echo(f"Removed codeaudit from {path}.")
-    if hook_type == "pre-commit" and scripts.has_companion(path):
-        scripts.uninstall(companion := path.with_name("commit-msg"))
-        click.echo(f"Removed codeaudit from {companion}.")
+    removed = uninstall_hook(Repository(), hook_type)
+    for path in removed:
+        click.echo(f"Removed codeaudit from {path}.")
+    if not removed:
+        click.echo(f"Nothing to remove: codeaudit is no {hook_type} hook here.")
 
 
 def _given_options(context: click.Context) -> Iterator[str]:
@@ -99,9 +86,11 @@ def _given_options(context: click.Context) -> Iterator[str]:
             yield flag if option.is_flag else "=".join([flag, *map(str, parts)])
 
 
-def _program() -> Path:
+def program() -> Path:
     """Git may run a hook with another PATH: from an editor, or as the server's user."""
-    for candidate in (Path(sys.argv[0]), Path(sysconfig.get_path("scripts")) / "codeaudit"):
-        if candidate.stem.endswith("codeaudit") and candidate.is_file():
-            return candidate.absolute()
+    for name in (Path(sys.argv[0]), Path(sysconfig.get_path("scripts")) / "codeaudit"):
+        # On Windows, pip's launcher takes the suffix off its own name.
+        for candidate in (name, name.with_name(f"{name.name}.exe")):
+            if candidate.stem.endswith("codeaudit") and candidate.is_file():
+                return candidate.absolute()
     raise CodeauditError("cannot find the codeaudit command: run it by its own name, not with -m")

@@ -10,7 +10,7 @@ from msgspec import Struct
 
 from codeaudit.cli.failure import POLICY_FAILS, complain
 from codeaudit.core.errors import CodeauditError
-from codeaudit.plumbing.files import write_file
+from codeaudit.git.outputs import write_output
 from codeaudit.plumbing.progress import Step
 from codeaudit.report import render, write_report
 
@@ -34,7 +34,7 @@ def emit(report: "Report", outputs: Outputs) -> None:
 
 def write_files(report: "Report", files: Iterable[tuple[str, Path]]) -> None:
     for format_name, path in files:
-        write_file(path, render(report, format_name))
+        write_output(path, render(report, format_name))
 
 
 def text_output() -> TextIO:

@@ -6,13 +6,12 @@ encoding can hide a line there, and one process serves any number of files.
 
 import os
 import re
-import tempfile
 from collections.abc import Sequence
-from pathlib import Path
 
 from msgspec import Struct
 
 from codeaudit.git.repository import GitError, run_git
+from codeaudit.plumbing.scratch import scratch_folder
 
 _HEADER = re.compile(rb"\n(?:\+\+\+ b/new/(\d+)\n)?@@ -(\d+)(?:,(\d+))? \+(\d+)(?:,(\d+))? @@")
 
@@ -52,8 +51,7 @@ def kept_lines(old: str, new: str) -> dict[int, int]:
 
 
 def _run_diff(pairs: dict[int, tuple[str, str]]) -> bytes:
-    with tempfile.TemporaryDirectory(prefix="codeaudit-") as name:
-        scratch = Path(name)
+    with scratch_folder() as scratch:
         for side, folder in enumerate((scratch / "old", scratch / "new")):
             folder.mkdir()
             for index, texts in pairs.items():
@@ -64,8 +62,8 @@ def _run_diff(pairs: dict[int, tuple[str, str]]) -> bytes:
             "GIT_CONFIG_GLOBAL": os.devnull,
             "GIT_CONFIG_COUNT": "0",
             "GIT_CONFIG_PARAMETERS": "",
-            "HOME": name,
-            "XDG_CONFIG_HOME": name,
+            "HOME": str(scratch),
+            "XDG_CONFIG_HOME": str(scratch),
         }
         options = ("--no-index", "--no-ext-diff", "--no-renames", "--text", "-U0")
         # Other markers than + and - keep a source line from passing for a header.

@@ -4,12 +4,16 @@ import os
 import re
 import subprocess
 from collections.abc import Iterable, Mapping
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 
 from codeaudit.core.errors import CodeauditError
 
-_OPTIONS = ("--no-replace-objects", "-c", "core.fsmonitor=false")
+# An older git ignores config in the environment, and would run the filters that it switches off.
+OLDEST_GIT = (2, 31)
+
+_OPTIONS = ("--no-replace-objects", "-c", "core.fsmonitor=")
+_CONNECTING = ("clone", "fetch", "ls-remote")
 _MISSING = re.compile(rb"(?i)(?:unable to|could not) (?:read|fetch|parse)\D*?\b([0-9a-f]{40,64})")
 _ENVIRONMENT = {
     "GIT_NO_LAZY_FETCH": "1",
@@ -46,8 +50,13 @@ def run_git(
     accept: tuple[int, ...] = (0,),
 ) -> bytes:
     """Return git's output. An exit code outside `accept` raises `GitError`."""
+    if arguments[0] != "version":
+        _require_version()
     command = ["git", "-C", str(directory), *_OPTIONS, *arguments]
     environment = {**os.environ, **_ENVIRONMENT, **(env or {})}
+    if arguments[0] not in _CONNECTING:
+        # Not every git knows GIT_NO_LAZY_FETCH, but none can fetch without a protocol.
+        environment["GIT_ALLOW_PROTOCOL"] = "none"
     try:
         done = subprocess.run(command, input=stdin, capture_output=True, env=environment)
     except FileNotFoundError as error:
@@ -59,6 +68,17 @@ def run_git(
             raise missing_object(to_text(missing[1]))
         raise GitError(f"git {arguments[0]} failed: {_cause(to_text(complaint), code)}")
     return done.stdout
+
+
+@cache
+def git_version() -> str:
+    return to_text(run_git(Path(), "version")).removeprefix("git version").strip()
+
+
+def _require_version() -> None:
+    if tuple(map(int, re.findall(r"\d+", git_version())[:2])) < OLDEST_GIT:
+        oldest = ".".join(map(str, OLDEST_GIT))
+        raise CodeauditError(f"git {git_version()} is too old: codeaudit needs {oldest} or later")
 
 
 def with_config(settings: Iterable[tuple[str, str]]) -> dict[str, str]:
@@ -146,6 +166,15 @@ class Repository:
         """Return the settings whose keys match. Of several values, the last counts."""
         listed = self.text("config", "-z", "--get-regexp", pattern, accept=(0, 1))
         return dict(item.partition("\n")[::2] for item in listed.split("\0")[:-1])
+
+    def config_scope(self, key: str) -> str:
+        """Return where the value that counts is set, such as `global`, or nothing."""
+        return self.text("config", "--show-scope", "--get", key, accept=(0, 1)).partition("\t")[0]
+
+    def set_config(self, key: str, value: str | None) -> None:
+        """Set a key for this repository, or remove it."""
+        edit = ("--unset-all", key) if value is None else ("--replace-all", key, value)
+        self.run("config", "--local", *edit, accept=(0, 5) if value is None else (0,))
 
     @cached_property
     def common_dir(self) -> Path:

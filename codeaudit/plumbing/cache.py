@@ -26,12 +26,14 @@ _CORRUPT = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_ERROR)
 
 
 def cache_directory() -> Path | None:
-    """An account without a home has none."""
-    if chosen := os.environ.get("CODEAUDIT_CACHE_DIR"):
-        return Path(chosen).absolute()
+    """It is made private to its owner. An account without a home has none."""
     with suppress(RuntimeError):
-        if (usual := platformdirs.user_cache_path("codeaudit")).is_absolute():
-            return usual
+        chosen = os.environ.get("CODEAUDIT_CACHE_DIR")
+        folder = Path(chosen).absolute() if chosen else platformdirs.user_cache_path("codeaudit")
+        if folder.is_absolute():
+            with suppress(OSError):
+                folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+            return folder
     return None
 
 
@@ -95,7 +97,12 @@ class Cache:
 
 
 def _connect(path: Path) -> sqlite3.Connection:
-    path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+    # It quotes source, and a folder that was there before may be open to others.
+    if not path.exists():
+        path.touch(0o600)
+    elif path.stat().st_mode & 0o077:
+        with suppress(OSError):
+            path.chmod(0o600)
     database = sqlite3.connect(path, timeout=_LOCK_WAIT_SECONDS)
     # The checksums catch a torn write, so none needs to wait for the disk.
     database.execute("PRAGMA synchronous = OFF")

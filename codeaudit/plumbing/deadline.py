@@ -3,7 +3,7 @@
 import multiprocessing
 import os
 import signal
-import tempfile
+import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import suppress
@@ -11,6 +11,7 @@ from multiprocessing.connection import Connection
 from typing import TypeVar
 
 from codeaudit.core.errors import CodeauditError
+from codeaudit.plumbing.scratch import scratch_folder
 from codeaudit.plumbing.workers import watch_parent
 
 Result = TypeVar("Result")
@@ -20,11 +21,13 @@ def latest_within(
     stages: Callable[[], Iterator[Result]], seconds: float, for_first: float
 ) -> Result | None:
     """Return the last result that `stages` yields in time. The first has a limit of its own."""
+    if not hasattr(os, "fork"):
+        return _latest_in_thread(stages, seconds, for_first)
     start, latest = time.monotonic(), None
     context = multiprocessing.get_context("fork")
     receiver, sender = context.Pipe(duplex=False)
-    with tempfile.TemporaryDirectory(prefix="codeaudit-", ignore_cleanup_errors=True) as scratch:
-        worker = context.Process(target=_work, args=(stages, sender, scratch))
+    with scratch_folder() as scratch:
+        worker = context.Process(target=_work, args=(stages, sender, str(scratch)))
         worker.start()
         sender.close()
         try:
@@ -56,3 +59,28 @@ def _work(stages: Callable[[], Iterator[object]], sender: Connection, scratch: s
         sender.send(None)
     except Exception as error:
         sender.send(error)
+
+
+def _latest_in_thread(
+    stages: Callable[[], Iterator[Result]], seconds: float, for_first: float
+) -> Result | None:
+    """Windows cannot fork. A thread cannot be stopped either, but it ends with the process."""
+    start = time.monotonic()
+    results: list[Result] = []
+    errors: list[Exception] = []
+
+    def work() -> None:
+        try:
+            for result in stages():
+                if not results or time.monotonic() < start + seconds:
+                    results.append(result)
+        except Exception as error:
+            errors.append(error)
+
+    thread = threading.Thread(target=work, daemon=True)
+    thread.start()
+    while thread.is_alive() and time.monotonic() < start + (seconds if results else for_first):
+        thread.join(0.01)
+    if errors:
+        raise errors[0]
+    return results[-1] if results else None

@@ -16,6 +16,8 @@ Result = TypeVar("Result")
 
 # A forked worker has the imports already. From 3.14 on, Python would start each one afresh.
 _START_METHOD = "fork" if sys.platform == "linux" else None
+# Windows cannot wait for more processes at once.
+_MAX_WORKERS = 61 if sys.platform == "win32" else sys.maxsize
 
 
 class WorkerDiedError(CodeauditError):
@@ -60,16 +62,17 @@ def run_apart(
 def _run_in_pool(
     work: Callable[[Job], Result], jobs: Sequence[Job], workers: int
 ) -> Iterator[Result]:
-    import tempfile
     from concurrent.futures.process import BrokenProcessPool, ProcessPoolExecutor
     from multiprocessing import active_children, get_context
+
+    from codeaudit.plumbing.scratch import scratch_folder
 
     others = set(active_children())
     # A killed worker cannot remove its temporary files, so they go where this process can.
     with (
-        tempfile.TemporaryDirectory(prefix="codeaudit-", ignore_cleanup_errors=True) as scratch,
+        scratch_folder() as scratch,
         ProcessPoolExecutor(
-            workers, get_context(_START_METHOD), initializer=_follow_parent, initargs=(scratch,)
+            min(workers, _MAX_WORKERS), get_context(_START_METHOD), _follow_parent, (str(scratch),)
         ) as pool,
     ):
         try:

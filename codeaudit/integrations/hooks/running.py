@@ -17,7 +17,7 @@ from codeaudit.git.repository import GitError, Repository
 from codeaudit.git.revisions import parse_span, pending_commit, staged_span
 from codeaudit.git.snapshot import Snapshot
 from codeaudit.integrations.hooks import Server
-from codeaudit.integrations.hooks.install import has_companion, hook_path
+from codeaudit.integrations.hooks.places import has_companion
 from codeaudit.plumbing.text import decode
 from codeaudit.provenance.commits import read_statement
 
@@ -73,7 +73,7 @@ class Hook:
         if has_message and not self._arguments:
             raise CodeauditError("commit-msg needs the message file, as git passes it")
         committing = "GIT_INDEX_FILE" in os.environ and not has_message
-        if committing and has_companion(hook_path(repository, self._name)):
+        if committing and has_companion(repository):
             return "The staged changes will be checked once the message is written."
         # `pre-commit run --from-ref A --to-ref B` names a range, and stages nothing.
         sides = [os.environ.get(f"PRE_COMMIT_{side}_REF", "") for side in ("FROM", "TO")]
