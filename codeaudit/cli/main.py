@@ -13,7 +13,18 @@ import click
 from codeaudit import __version__
 from codeaudit.cli.failure import exit_2_on_failure
 
-_COMMANDS = ("scan", "history", "audit", "explain", "calibrate", "hook", "action", "train", "eval")
+_COMMANDS = (
+    "scan",
+    "history",
+    "audit",
+    "explain",
+    "calibrate",
+    "hook",
+    "doctor",
+    "action",
+    "train",
+    "eval",
+)
 
 
 class _Commands(click.Group):

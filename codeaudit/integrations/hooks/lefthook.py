@@ -38,6 +38,12 @@ def is_entered(config: Path, hook: str) -> bool:
     return _without(text, config, hook) != text
 
 
+def settings_for(config: Path, hook: str) -> str:
+    """Return the hook's section of a YAML file, or else the whole file."""
+    found = _section(text := read_script(config), "", hook)
+    return found[0] if found else text
+
+
 def enter(config: Path, hook: str) -> None:
     text = read_script(config)
     if is_entered(config, hook):

@@ -56,6 +56,9 @@ def find_manager(repository: Repository, hook: str) -> Managed | None:
 def scripts_that_run(repository: Repository, hook: str) -> list[Path]:
     """List the file that git starts for a hook, and those that it is known to start in turn."""
     path = hook_path(repository, hook)
+    if path.parent.name == f"{hook}.d":
+        programs = sorted(path.parent.iterdir()) if is_runnable(path.parent.with_name(hook)) else []
+        return list(filter(is_runnable, programs))
     if not is_runnable(path):
         return []
     chained = [path.with_name(hook + KEPT_SUFFIX)] if MARKER in read_script(path) else []
