@@ -48,6 +48,14 @@ def test_no_format_holds_source_or_a_quotation_under_no_source(repo, tmp_path, c
     ]
 
 
+def test_a_sentence_that_declares_is_not_quoted_under_no_source(repo, tmp_path):
+    repo.commit({"a.py": AI_PYTHON})
+    (description := tmp_path / "description").write_text("I used Claude to write zanzibar().")
+    for options, is_quoted in (((), True), (("--no-source",), False)):
+        change = repo.scan("HEAD", "--description", description, *options)
+        assert (change["verdict"], "zanzibar" in json.dumps(change)) == ("declared", is_quoted)
+
+
 @pytest.mark.parametrize("command", ["audit", "history", "scan"])
 def test_the_page_and_markdown_say_what_they_are(repo, tmp_path, command):
     commit = repo.commit({"a.py": AI_PYTHON, ".codeaudit.toml": 'exclude = ["drafts/"]'})

@@ -12,7 +12,7 @@ from playwright.sync_api import expect, sync_playwright
 
 from benchmarks.large_page import made_up_report
 from codeaudit.report import render
-from tests.support import AI_JAVA, AI_PYTHON, DECLARING, HUMAN_PYTHON, Repo, sample, stdlib
+from tests.support import AI_JAVA, AI_PYTHON, DECLARING, HUMAN_PYTHON, Repo, needs, sample, stdlib
 
 MARKUP = "<img src=x onerror=alert(1)><b>x"
 SCRIPT = "</script><script>alert(2)</script><!--"
@@ -65,8 +65,7 @@ def reports(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def browser():
-    chromium = shutil.which("chromium") or shutil.which("chromium-browser")
-    assert chromium, "these tests need Chromium on PATH"
+    chromium = shutil.which("chromium-browser") or needs("chromium")
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=chromium)
 

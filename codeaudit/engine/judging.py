@@ -15,7 +15,7 @@ from codeaudit.core.findings import Group, Standing, Status
 from codeaudit.core.results import ChangeResult
 from codeaudit.engine.curvature import nominate
 from codeaudit.engine.ignores import IgnoreComment, apply_ignores
-from codeaudit.engine.quotations import extracts, unquoted_comment, unquoted_group
+from codeaudit.engine.quotations import extracts, unquoted_comment, unquoted_group, unquoted_result
 from codeaudit.engine.rules import Case, check_rules
 from codeaudit.engine.tracing import Division
 
@@ -46,7 +46,7 @@ def judge(
             quoted[file.path] = code
     settled = nominate(groups, setup.settings.curvature)
     result = replace(
-        case.result,
+        unquoted_result(case.result) if no_source else case.result,
         groups=settled,
         notices=notices,
         overruled=setup.request.overruled,

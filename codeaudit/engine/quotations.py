@@ -10,12 +10,13 @@ from msgspec.structs import replace
 from codeaudit.config.schema import Request
 from codeaudit.core.changes import to_lines, to_ranges
 from codeaudit.core.findings import Group, Status
-from codeaudit.core.results import Commit, Extract
+from codeaudit.core.results import ChangeResult, Commit, Declaration, Extract, Form
 from codeaudit.engine.ignores import IgnoreComment
 from codeaudit.git.revisions import Span
 from codeaudit.plumbing.text import split_lines
 
 _CONTEXT_LINES = 3
+_PROSE = (Form.FOOTER, Form.DESCRIPTION)
 
 
 def unquoted_group(group: Group) -> Group:
@@ -26,6 +27,16 @@ def unquoted_group(group: Group) -> Group:
 
 def unquoted_comment(comment: IgnoreComment) -> IgnoreComment:
     return replace(comment, reason="(its reason is left out)") if comment.has_reason else comment
+
+
+def unquoted_result(result: ChangeResult) -> ChangeResult:
+    """A sentence that declares may say anything besides. Trailers stay, as a policy reads them."""
+
+    def unquoted(declarations: Iterable[Declaration]) -> list[Declaration]:
+        return [replace(own, text="…") if own.form in _PROSE else own for own in declarations]
+
+    declarations, weak_signals = unquoted(result.declarations), unquoted(result.weak_signals)
+    return replace(result, declarations=declarations, weak_signals=weak_signals)
 
 
 def subject_of(span: Span, request: Request) -> str:

@@ -7,7 +7,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from codeaudit.core.findings import Group, Status
-from codeaudit.core.results import ChangeResult, Commit, Extract, Report, Scope, Verdict
+from codeaudit.core.results import ChangeResult, Extract, Report, Scope, Verdict
 from codeaudit.core.shares import Lines, Review
 from codeaudit.plumbing.phrases import percent, strength
 from codeaudit.report import wording
@@ -61,7 +61,7 @@ def page_content(report: Report) -> dict[str, Any]:
         "headline": printable(wording.headline(report)),
         "estimate": _estimate(report.changes),
         "changes": changes,
-        "commits": [_commit(report, own, c) for own in report.changes for c in own.commits],
+        "commits": [commit for own in report.changes for commit in _commits(report, own)],
         "origins": [
             [own.date, own.commit[:12], printable(own.agent or ""), printable(own.model or "")]
             for own in origins
@@ -121,26 +121,27 @@ def _estimate(changes: Sequence[ChangeResult]) -> dict[str, Any] | None:
     }
 
 
-def _commit(report: Report, change: ChangeResult, commit: Commit) -> dict[str, Any]:
-    return {
-        "commit": commit.id[:12],
-        "subject": printable(commit.subject),
-        "date": commit.date,
-        "verdict": _verdict(change, commit) or "none",
-        "change": _key(report, change),
-    }
+def _commits(report: Report, change: ChangeResult) -> Iterator[dict[str, Any]]:
+    for commit, verdict in zip(change.commits, _verdicts(change), strict=True):
+        yield {
+            "commit": commit.id[:12],
+            "subject": printable(commit.subject),
+            "date": commit.date,
+            "verdict": verdict or "none",
+            "change": _key(report, change),
+        }
 
 
-def _verdict(change: ChangeResult, commit: Commit) -> str | None:
-    """A verdict on several commits together must not be laid on any one of them."""
-    is_alone = [own.id for own in change.commits[:2]] == [change.commit]
-    if is_alone or change.verdict not in (Verdict.LIKELY_AI, Verdict.DECLARED):
-        return change.verdict
+def _verdicts(change: ChangeResult) -> list[str | None]:
+    """Give each commit one. A verdict on several together must not be laid on any one of them."""
+    commits, verdict = [commit.id for commit in change.commits], change.verdict
+    if commits == [change.commit] or verdict not in (Verdict.LIKELY_AI, Verdict.DECLARED):
+        return [verdict] * len(commits)
+    # A declaration from outside git names no commit, and covers them all.
+    known = {own.commit: Verdict.DECLARED for own in change.declarations}
     flagged = (group.origin for group in change.groups if group.status is Status.UNDECLARED)
-    if any(origin and origin.commit == commit.id for origin in flagged):
-        return Verdict.LIKELY_AI
-    is_declared = any(own.commit in (commit.id, None) for own in change.declarations)
-    return Verdict.DECLARED if is_declared else "together"
+    known |= {origin.commit: Verdict.LIKELY_AI for origin in flagged if origin}
+    return [known.get(commit) or known.get(None) or "together" for commit in commits]
 
 
 def _queue(report: Report) -> Queue:

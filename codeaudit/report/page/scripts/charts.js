@@ -3,16 +3,20 @@
 const MONTHS_SHOWN = 36;
 const AGENT_COLOURS = 5;
 
-const kindSeries = (lines) => SCORED_KINDS.filter((kind) => lines[kind]).map(
-  (kind) => ({ colour: kind, title: KINDS[kind], amountOf: (tally) => tally.lines[kind] }),
-);
+const kindSeries = (lines) =>
+  SCORED_KINDS.filter((kind) => lines[kind]).map((kind) => ({
+    colour: kind,
+    title: KINDS[kind],
+    amountOf: (tally) => tally.lines[kind],
+  }));
 const kindLegend = (lines) => legend(kindSeries(lines));
 const mostFirst = (rows) => rows.sort((a, b) => found(b.lines) - found(a.lines));
 const byAgent = (tallies) => mostFirst(totalBy(tallies, ({ agent }) => (agent ? [agent] : [])));
 
 // An agent keeps its colour when the page is narrowed.
 const leadingAgents = byAgent(report.changes.flatMap(({ tallies }) => tallies))
-  .slice(0, AGENT_COLOURS).map(({ name }) => name);
+  .slice(0, AGENT_COLOURS)
+  .map(({ name }) => name);
 const agentColour = (agent) => `agent-${leadingAgents.indexOf(agent) + 1}`;
 
 function agentSeries(tallies) {
@@ -56,34 +60,63 @@ function stackedColumns(series, columns) {
     ];
   });
   const labelEvery = Math.ceil(columns.length / labels);
-  const inWords = ({ month, amounts }) => (
-    [month, ...amounts.map((amount, own) => `${series[own].title} ${number(amount)}`)]
-  );
+  const inWords = ({ month, amounts }) => [
+    month,
+    ...amounts.map((amount, own) => `${series[own].title} ${number(amount)}`),
+  ];
   const bars = columns.map(({ month, amounts }, at) => {
     let top = 100;
-    const rects = amounts.map((amount, own) => drawing("rect", {
-      class: series[own].colour,
-      x: `${(at + 0.12) * slot}%`,
-      y: `${top -= height(amount)}%`,
-      width: `${0.76 * slot}%`,
-      height: `${height(amount)}%`,
-    }));
-    const label = (columns.length - 1 - at) % labelEvery === 0 && drawing(
-      "text", { x: `${(at + 0.5) * slot}%`, y: "100%", dy: 18, "text-anchor": "middle" }, month,
+    const rects = amounts.map((amount, own) =>
+      drawing("rect", {
+        class: series[own].colour,
+        x: `${(at + 0.12) * slot}%`,
+        y: `${(top -= height(amount))}%`,
+        width: `${0.76 * slot}%`,
+        height: `${height(amount)}%`,
+      }),
     );
-    return drawing("g", {}, drawing("title", {}, inWords({ month, amounts }).join("\n")), ...rects, label);
+    const label =
+      (columns.length - 1 - at) % labelEvery === 0 &&
+      drawing(
+        "text",
+        { x: `${(at + 0.5) * slot}%`, y: "100%", dy: 18, "text-anchor": "middle" },
+        month,
+      );
+    return drawing(
+      "g",
+      {},
+      drawing("title", {}, inWords({ month, amounts }).join("\n")),
+      ...rects,
+      label,
+    );
   });
-  const description = columns.map(inWords).map((parts) => parts.join(", ")).join("; ");
-  return element("div", { class: "columns" }, drawing("svg", { role: "img", "aria-label": description }, ...grid, ...bars));
+  const description = columns
+    .map(inWords)
+    .map((parts) => parts.join(", "))
+    .join("; ");
+  return element(
+    "div",
+    { class: "columns" },
+    drawing("svg", { role: "img", "aria-label": description }, ...grid, ...bars),
+  );
 }
 
 // Each way to count lines over time that the selection has figures for.
 function trends({ tallies, changes, isPart }) {
+  if (!isAudit && changes.length < 2) return [];
   const dated = tallies.filter(({ month }) => month);
   const added = "Scored lines added in each month, whether or not they remain.";
   const all = [
-    { name: "Written", dated, text: isAudit ? "Today's scored lines, by the month in which they were written." : added },
-    { name: "Agents", dated: dated.some(({ agent }) => agent) ? dated : [], text: "Declared lines, by agent and month." },
+    {
+      name: "Written",
+      dated,
+      text: isAudit ? "Today's scored lines, by the month in which they were written." : added,
+    },
+    {
+      name: "Agents",
+      dated: dated.some(({ agent }) => agent) ? dated : [],
+      text: "Declared lines, by agent and month.",
+    },
     { name: "Added", dated: isPart ? [] : changes.flatMap((change) => change.added), text: added },
   ];
   return all.filter((own) => own.dated.length);
@@ -91,7 +124,10 @@ function trends({ tallies, changes, isPart }) {
 
 function showTrend(selection) {
   const offered = trends(selection);
-  const { chosen, buttons } = choice("trend", offered.map(({ name }) => name));
+  const { chosen, buttons } = choice(
+    "trend",
+    offered.map(({ name }) => name),
+  );
   const { dated, text } = offered.find(({ name }) => name === chosen) ?? {};
   fill(byId("trends"), buttons);
   byId("trend-hint").textContent = text;
@@ -99,9 +135,10 @@ function showTrend(selection) {
     const series = chosen === "Agents" ? agentSeries(dated) : kindSeries(total(dated));
     const byMonth = Map.groupBy(dated, ({ month }) => month);
     const months = recentMonths([...byMonth.keys()]);
-    const columns = months.map((month) => (
-      { month, amounts: series.map(({ amountOf }) => sum(byMonth.get(month) ?? [], amountOf)) }
-    ));
+    const columns = months.map((month) => ({
+      month,
+      amounts: series.map(({ amountOf }) => sum(byMonth.get(month) ?? [], amountOf)),
+    }));
     const older = total(dated.filter(({ month }) => month < months[0]));
     const rest = `Before ${months[0]}: ${count(scored(older), "more line")}, with ${number(found(older))} found.`;
     return [legend(series), stackedColumns(series, columns), scored(older) > 0 && hint(rest)];
@@ -112,29 +149,41 @@ function showTrend(selection) {
 function barList(rows) {
   const amounts = rows.map(({ lines }) => found(lines));
   const shares = percentsAddingUp(amounts);
-  return element("ul", { class: "bars" }, ...rows.map(({ name, parts, note }, at) => element(
-    "li", {},
-    element("span", {}, name),
-    element("span", { class: "number" }, `${number(amounts[at])} · ${shares[at]}`),
-    bar(parts, sum(amounts, Number)),
-    note && hint(note),
-  )));
+  return element(
+    "ul",
+    { class: "bars" },
+    ...rows.map(({ name, parts, note }, at) =>
+      element(
+        "li",
+        {},
+        element("span", {}, name),
+        element("span", { class: "number" }, `${number(amounts[at])} · ${shares[at]}`),
+        bar(parts, sum(amounts, Number)),
+        note && hint(note),
+      ),
+    ),
+  );
 }
 
 function showAgents({ tallies }) {
-  const models = (members) => mostFirst(totalBy(members, ({ model }) => (model ? [model] : [])))
-    .map(({ name, lines }) => `${name} (${number(lines.declared)})`).join(", ");
-  const rows = byAgent(tallies).map((row) => (
-    { ...row, parts: [[agentColour(row.name), row.lines.declared]], note: models(row.members) }
-  ));
+  const models = (members) =>
+    mostFirst(totalBy(members, ({ model }) => (model ? [model] : [])))
+      .map(({ name, lines }) => `${name} (${number(lines.declared)})`)
+      .join(", ");
+  const rows = byAgent(tallies).map((row) => ({
+    ...row,
+    parts: [[agentColour(row.name), row.lines.declared]],
+    note: models(row.members),
+  }));
   showSection("agents", rows.length > 0, () => [barList(rows)]);
 }
 
 function showArrival({ tallies }) {
   const known = tallies.filter(({ arrival, lines }) => arrival && found(lines));
   const series = kindSeries({ ...total(known), ignored: 0, no_signal: 0 });
-  const rows = mostFirst(totalBy(known, ({ arrival }) => [arrival])).map((row) => (
-    { ...row, parts: series.map(({ colour, amountOf }) => [colour, amountOf(row)]) }
-  ));
+  const rows = mostFirst(totalBy(known, ({ arrival }) => [arrival])).map((row) => ({
+    ...row,
+    parts: series.map(({ colour, amountOf }) => [colour, amountOf(row)]),
+  }));
   showSection("arrival", rows.length > 0, () => [barList(rows), legend(series)]);
 }

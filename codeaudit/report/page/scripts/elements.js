@@ -19,34 +19,39 @@ function fill(node, children) {
   return node;
 }
 
-const element = (tag, properties, ...children) => (
-  dress(document.createElement(tag), properties, children)
-);
-const drawing = (tag, properties, ...children) => (
-  dress(document.createElementNS("http://www.w3.org/2000/svg", tag), properties, children)
-);
+const element = (tag, properties, ...children) =>
+  dress(document.createElement(tag), properties, children);
+const drawing = (tag, properties, ...children) =>
+  dress(document.createElementNS("http://www.w3.org/2000/svg", tag), properties, children);
 
 const tag = (text, kind = "") => element("span", { class: `tag ${kind}` }, text);
 const hint = (text) => element("p", { class: "hint" }, text);
 
 // Colour that carries meaning is drawn, since a printer leaves backgrounds out.
-const swatch = (colour) => drawing(
-  "svg", { class: `swatch ${colour}`, "aria-hidden": true },
-  drawing("rect", { width: "100%", height: "100%", rx: 3 }),
-);
+const swatch = (colour) =>
+  drawing(
+    "svg",
+    { class: `swatch ${colour}`, "aria-hidden": true },
+    drawing("rect", { width: "100%", height: "100%", rx: 3 }),
+  );
 
-const legend = (series) => element("ul", { class: "legend" }, ...series.map(
-  ({ colour, title }) => element("li", {}, swatch(colour), title),
-));
+const legend = (series) =>
+  element(
+    "ul",
+    { class: "legend" },
+    ...series.map(({ colour, title }) => element("li", {}, swatch(colour), title)),
+  );
 
 // The parts are pairs of a colour and an amount. The bar is full when they add up to `whole`.
 function bar(parts, whole = sum(parts, ([, amount]) => amount)) {
   let start = 0;
-  const rects = parts.filter(([, amount]) => amount).map(([colour, amount]) => {
-    const [x, width] = [start, (100 * amount) / whole];
-    start += width;
-    return drawing("rect", { class: colour, x: `${x}%`, width: `${width}%`, height: "100%" });
-  });
+  const rects = parts
+    .filter(([, amount]) => amount)
+    .map(([colour, amount]) => {
+      const [x, width] = [start, (100 * amount) / whole];
+      start += width;
+      return drawing("rect", { class: colour, x: `${x}%`, width: `${width}%`, height: "100%" });
+    });
   return drawing("svg", { class: "bar", "aria-hidden": true }, ...rects);
 }
 
@@ -56,10 +61,16 @@ const breakable = (path) => path.split(/(?<=\/)/).flatMap((piece) => [piece, ele
 // Buttons of which one is pressed. The first is the default, and is left out of the address.
 function choice(key, names, alsoChanges = {}) {
   const chosen = names.find((name) => name.toLowerCase() === state().get(key)) ?? names[0];
-  const buttons = names.map((name, at) => element("button", {
-    "aria-pressed": name === chosen,
-    "data-focus": name,
-    onclick: () => go({ [key]: at && name.toLowerCase(), ...alsoChanges }),
-  }, name));
+  const buttons = names.map((name, at) =>
+    element(
+      "button",
+      {
+        "aria-pressed": name === chosen,
+        "data-focus": name,
+        onclick: () => go({ [key]: at && name.toLowerCase(), ...alsoChanges }),
+      },
+      name,
+    ),
+  );
   return { chosen, buttons: names.length > 1 ? buttons : [] };
 }

@@ -10,9 +10,8 @@ const KINDS = {
 const SCORED_KINDS = Object.keys(KINDS).filter((kind) => kind !== "not_scored");
 
 const sum = (items, amountOf) => items.reduce((total, item) => total + amountOf(item), 0);
-const named = (counts) => Object.fromEntries(
-  Object.keys(KINDS).map((kind, at) => [kind, counts[at] ?? 0]),
-);
+const named = (counts) =>
+  Object.fromEntries(Object.keys(KINDS).map((kind, at) => [kind, counts[at] ?? 0]));
 const scored = (lines) => lines.declared + lines.inferred + lines.ignored + lines.no_signal;
 const found = (lines) => lines.declared + lines.inferred;
 const foundShare = (lines) => found(lines) / (scored(lines) || 1);
@@ -50,7 +49,9 @@ function percent(share) {
 function percentsAddingUp(amounts) {
   const whole = sum(amounts, Number) || 1;
   const parts = amounts.map((amount) => ({
-    amount, tenths: Math.floor((1000 * amount) / whole), rest: (1000 * amount) % whole,
+    amount,
+    tenths: Math.floor((1000 * amount) / whole),
+    rest: (1000 * amount) % whole,
   }));
   const left = 1000 - sum(parts, (part) => part.tenths);
   const neediest = parts.filter((part) => part.rest).sort((a, b) => b.rest - a.rest);

@@ -22,66 +22,100 @@ function showRepositories({ spansRepositories, changes }) {
     hint(change.error ?? identifier(change.commit) ?? "no history"),
   ];
   const estimate = ({ estimate: own }) => (own ? [own.share, hint(own.interval)] : "–");
-  showSection("repositories", spansRepositories, () => table("repositories", [
-    { title: "Repository", isText: true, value: ({ key }) => key, cell: name },
-    { title: "Estimate", value: (change) => change.estimate?.value ?? -1, cell: estimate },
-    foundColumn,
-    ...kindColumns(changes),
-    barColumn,
-  ], changes, { length: 15, sort: "-estimate", printsWhole: true }));
+  showSection("repositories", spansRepositories, () =>
+    table(
+      "repositories",
+      [
+        { title: "Repository", isText: true, value: ({ key }) => key, cell: name },
+        { title: "Estimate", value: (change) => change.estimate?.value ?? -1, cell: estimate },
+        foundColumn,
+        ...kindColumns(changes),
+        barColumn,
+      ],
+      changes,
+      { length: 15, sort: "-estimate", printsWhole: true },
+    ),
+  );
 }
 
 function showCommits({ change, files, isPart }) {
-  const linesByChange = new Map(totalBy(files, (file) => [file.change]).map((own) => [own.name, own.lines]));
+  const linesByChange = new Map(
+    totalBy(files, (file) => [file.change]).map((own) => [own.name, own.lines]),
+  );
   const isHistory = report.scope === "history";
   const rows = report.commits
     .map((commit) => ({ ...commit, change: changesByKey.get(commit.change) }))
-    .filter((row) => (!change || row.change === change) && (!isPart || linesByChange.has(row.change)))
+    .filter(
+      (row) => (!change || row.change === change) && (!isPart || linesByChange.has(row.change)),
+    )
     .map((row) => ({ ...row, lines: linesByChange.get(row.change) ?? named([]) }));
   const name = ({ commit, subject, change: own }) => [
-    isHistory ? link(toChange(own), {}, subject || identifier(commit)) : subject || identifier(commit),
+    isHistory
+      ? link(toChange(own), {}, subject || identifier(commit))
+      : subject || identifier(commit),
     subject && hint(identifier(commit)),
     own.error && hint(own.error),
   ];
   const rank = ({ verdict }) => -Object.keys(VERDICTS).indexOf(verdict);
-  showSection("commits", rows.length > 0 && !(isHistory && change), () => table("commits", [
-    { title: "Commit", isText: true, value: ({ subject }) => subject, cell: name },
-    { title: "Verdict", value: rank, cell: ({ verdict }) => tag(...VERDICTS[verdict]) },
-    { title: "Date", value: ({ date }) => Date.parse(date) || 0, cell: ({ date }) => date },
-    ...(isHistory ? kindColumns(rows) : []),
-  ], rows, { length: 10, printsWhole: true }));
+  showSection("commits", rows.length > 0 && !(isHistory && change), () =>
+    table(
+      "commits",
+      [
+        { title: "Commit", isText: true, value: ({ subject }) => subject, cell: name },
+        { title: "Verdict", value: rank, cell: ({ verdict }) => tag(...VERDICTS[verdict]) },
+        { title: "Date", value: ({ date }) => Date.parse(date) || 0, cell: ({ date }) => date },
+        ...(isHistory ? kindColumns(rows) : []),
+      ],
+      rows,
+      { length: 10, printsWhole: true },
+    ),
+  );
 }
 
 function showQueue(selection) {
-  const files = selection.files.filter(({ review }) => review).sort((a, b) => a.review.rank - b.review.rank);
+  const files = selection.files
+    .filter(({ review }) => review)
+    .sort((a, b) => a.review.rank - b.review.rank);
   const quoted = (file) => file.marks[file.review.mark];
   const name = (file) => [
     pathLink(quoted(file) && toFile(file, file.review.mark + 1), placeOf(file, selection)),
     ...file.review.topics.map((topic) => tag(topic)),
-    report.scope === "history" && !selection.change && hint(joined(file.change.title, file.change.key)),
+    report.scope === "history" &&
+      !selection.change &&
+      hint(joined(file.change.title, file.change.key)),
   ];
-  const evidence = (file) => quoted(file) && [
-    element("p", {}, swatch(MARKS[quoted(file).status].kind), markSummary(quoted(file))),
-    quoted(file).reasons?.length > 0 && hint(quoted(file).reasons[0]),
-  ];
-  showSection("queue", true, () => table("queue", [
-    { title: "File", isText: true, value: (file) => placeOf(file, selection), cell: name },
-    { title: "Lines", value: ({ review }) => review.lines },
-    { title: "Findings", value: ({ marks }) => marks.filter(isFinding).length },
-    { title: "Start with", class: "prose", cell: evidence },
-  ], files, { length: 8, printsWhole: true, empty: "Nothing to review." }));
+  const evidence = (file) =>
+    quoted(file) && [
+      element("p", {}, swatch(MARKS[quoted(file).status].kind), markSummary(quoted(file))),
+      quoted(file).reasons?.length > 0 && hint(quoted(file).reasons[0]),
+    ];
+  showSection("queue", true, () =>
+    table(
+      "queue",
+      [
+        { title: "File", isText: true, value: (file) => placeOf(file, selection), cell: name },
+        { title: "Lines", value: ({ review }) => review.lines },
+        { title: "Findings", value: ({ marks }) => marks.filter(isFinding).length },
+        { title: "Start with", class: "prose", cell: evidence },
+      ],
+      files,
+      { length: 8, printsWhole: true, empty: "Nothing to review." },
+    ),
+  );
 }
 
 function directoryRows(selection, isFiltered) {
   const nodes = tree(selection, ({ lines }) => scored(lines) + lines.not_scored);
   // A filter looks at every depth.
-  const folders = (among) => among.filter(({ children }) => children).flatMap(
-    (node) => [node, ...(isFiltered ? folders(node.children()) : [])],
-  );
+  const folders = (among) =>
+    among
+      .filter(({ children }) => children)
+      .flatMap((node) => [node, ...(isFiltered ? folders(node.children()) : [])]);
   const inFleet = (node) => selection.spansRepositories && node.to.directory;
-  const rows = folders(nodes).map(
-    (node) => ({ ...node, name: inFleet(node) ? `${node.to.repository}/${node.path}` : node.path }),
-  );
+  const rows = folders(nodes).map((node) => ({
+    ...node,
+    name: inFleet(node) ? `${node.to.repository}/${node.path}` : node.path,
+  }));
   const files = nodes.filter(({ children }) => !children);
   if (!files.length || !rows.length) return rows;
   const name = `(files in ${selection.directory ? `${selection.directory}/` : "the top folder"})`;
@@ -89,9 +123,11 @@ function directoryRows(selection, isFiltered) {
 }
 
 function fileRows(selection) {
-  return totalBy(selection.files, (file) => [placeOf(file, selection)]).map(
-    (row) => ({ ...row, to: leadToFile(row.members), skipped: row.members[0].skipped }),
-  );
+  return totalBy(selection.files, (file) => [placeOf(file, selection)]).map((row) => ({
+    ...row,
+    to: leadToFile(row.members),
+    skipped: row.members[0].skipped,
+  }));
 }
 
 function showBreakdown(selection) {
@@ -105,7 +141,9 @@ function showBreakdown(selection) {
     Files: () => fileRows(selection),
     Languages: () => totalBy(files, ({ language }) => [language]),
     ...(months.length > 0 && { Months: () => months }),
-    ...(files.some(({ owners }) => owners.length) && { Owners: () => totalBy(files, ({ owners }) => owners) }),
+    ...(files.some(({ owners }) => owners.length) && {
+      Owners: () => totalBy(files, ({ owners }) => owners),
+    }),
   };
   const { chosen, buttons } = choice("view", Object.keys(views), { "breakdown-rows": null });
   const all = views[chosen]();
@@ -113,14 +151,29 @@ function showBreakdown(selection) {
   const name = (row) => [pathLink(row.to, row.name), row.skipped && tag(row.skipped)];
   // Owners may be people, and people are not ranked.
   const isRanked = chosen !== "Owners";
-  const unsortable = (column) => ({ ...column, value: null, cell: column.cell ?? ((row) => number(column.value(row))) });
-  const counts = [foundColumn, ...kindColumns(all)].map((column) => (isRanked ? column : unsortable(column)));
+  const unsortable = (column) => ({
+    ...column,
+    value: null,
+    cell: column.cell ?? ((row) => number(column.value(row))),
+  });
+  const counts = [foundColumn, ...kindColumns(all)].map((column) =>
+    isRanked ? column : unsortable(column),
+  );
   fill(byId("views"), buttons);
   if (byId("filter").value !== typed) byId("filter").value = typed;
-  byId("matches").textContent = words.length ? `${number(rows.length)} of ${number(all.length)}` : "";
-  showSection("breakdown", files.length > 0, () => table("breakdown", [
-    { title: "Name", isText: true, value: (row) => row.name, cell: name },
-    ...counts,
-    barColumn,
-  ], rows, { length: 15, sort: { Owners: "name", Months: "-name" }[chosen] ?? "-inferred", empty: "Nothing matches." }));
+  byId("matches").textContent = words.length
+    ? `${number(rows.length)} of ${number(all.length)}`
+    : "";
+  showSection("breakdown", files.length > 0, () =>
+    table(
+      "breakdown",
+      [{ title: "Name", isText: true, value: (row) => row.name, cell: name }, ...counts, barColumn],
+      rows,
+      {
+        length: 15,
+        sort: { Owners: "name", Months: "-name" }[chosen] ?? "-inferred",
+        empty: "Nothing matches.",
+      },
+    ),
+  );
 }

@@ -3,6 +3,7 @@
 // Each part is drawn for the place that is selected, and for these further keys of the address.
 const PARTS = new Map([
   [showPlace, []],
+  [showMissing, ["file", "in"]],
   [showTiles, []],
   [showRepositories, tableKeys("repositories")],
   [showCommits, tableKeys("commits")],
@@ -30,14 +31,17 @@ function render() {
   if (isOutdated(select, [])) selection = select();
   for (const [part, keys] of PARTS) if (isOutdated(part, keys)) part(selection);
   if (!focused.isConnected) refocus(focused, section);
-  else if (wasReading && !byId("source").open && !document.activeElement.closest("main")) focusOn(byId("title"));
+  else if (wasReading && !byId("source").open && !document.activeElement.closest("main"))
+    focusOn(byId("title"));
 }
 
 // The focus goes to the control that replaced its own, or else to the nearest heading that is left.
 function refocus(lost, section) {
   if (byId("source").open) return focusOn(byId("code"));
   if (!section || section.hidden) return focusOn(byId("title"));
-  const twin = [...section.querySelectorAll("[data-focus]")].find((own) => own.dataset.focus === lost.dataset.focus);
+  const twin = [...section.querySelectorAll("[data-focus]")].find(
+    (own) => own.dataset.focus === lost.dataset.focus,
+  );
   return focusOn(twin ?? section.querySelector("h2"));
 }
 

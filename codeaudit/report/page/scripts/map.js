@@ -15,9 +15,14 @@ function squarify(tiles, box) {
   const isWide = box.width >= box.height;
   const side = isWide ? box.height : box.width;
   const depthOf = (row) => sum(row, ({ area }) => area) / side;
-  const worst = (row) => Math.max(...row.map(({ area }) => Math.abs(Math.log(area / depthOf(row) ** 2))));
+  const worst = (row) =>
+    Math.max(...row.map(({ area }) => Math.abs(Math.log(area / depthOf(row) ** 2))));
   let length = 1;
-  while (length < tiles.length && worst(tiles.slice(0, length + 1)) <= worst(tiles.slice(0, length))) length++;
+  while (
+    length < tiles.length &&
+    worst(tiles.slice(0, length + 1)) <= worst(tiles.slice(0, length))
+  )
+    length++;
   const depth = depthOf(tiles.slice(0, length));
   let offset = 0;
   const row = tiles.slice(0, length).map((tile) => {
@@ -37,19 +42,31 @@ function squarify(tiles, box) {
 function layOut(nodes, box) {
   const perLine = (box.width * box.height) / sum(nodes, ({ lines }) => scored(lines));
   const sized = (node) => ({ ...node, area: scored(node.lines) * perLine });
-  const tiles = nodes.map(sized).filter(({ area }) => area).sort((a, b) => b.area - a.area);
+  const tiles = nodes
+    .map(sized)
+    .filter(({ area }) => area)
+    .sort((a, b) => b.area - a.area);
   const small = tiles.filter(({ area }) => area < SMALLEST_TILE);
   if (small.length < 2) return squarify(tiles, box);
   const name = `${number(small.length)} smaller`;
-  return squarify([...tiles.slice(0, -small.length), sized({ name, path: name, lines: total(small), isRest: true })], box);
+  return squarify(
+    [
+      ...tiles.slice(0, -small.length),
+      sized({ name, path: name, lines: total(small), isRest: true }),
+    ],
+    box,
+  );
 }
 
 // A directory shows what it holds if there is room to tell most of that apart.
 function innerPlots(tile) {
-  if (!tile.children || tile.width < SMALLEST_OPENED.width || tile.height < SMALLEST_OPENED.height) return null;
+  if (!tile.children || tile.width < SMALLEST_OPENED.width || tile.height < SMALLEST_OPENED.height)
+    return null;
   const box = { x: 0, y: 0, width: tile.width, height: tile.height - HEADER };
   const tiles = layOut(tile.children(), box);
-  return tiles.some(({ isRest, area }) => isRest && area > tile.area / 2) ? null : plots(tiles, box);
+  return tiles.some(({ isRest, area }) => isRest && area > tile.area / 2)
+    ? null
+    : plots(tiles, box);
 }
 
 function plots(tiles, box) {
@@ -62,7 +79,8 @@ function plots(tiles, box) {
     };
     const inside = innerPlots(tile);
     return element(
-      "div", { class: inside ? "plot opened" : "plot", style },
+      "div",
+      { class: inside ? "plot opened" : "plot", style },
       tileLabel(tile, !inside),
       inside && element("div", { class: "inside" }, ...inside),
     );
@@ -70,8 +88,13 @@ function plots(tiles, box) {
 }
 
 function tileLabel({ name, path, lines, to }, isFilled) {
-  const shares = ["inferred", "declared"].map((kind) => `${percent(lines[kind] / scored(lines))} ${kind}`);
-  const properties = { class: "label", title: [path, count(scored(lines), "scored line"), ...shares].join("\n") };
+  const shares = ["inferred", "declared"].map(
+    (kind) => `${percent(lines[kind] / scored(lines))} ${kind}`,
+  );
+  const properties = {
+    class: "label",
+    title: [path, count(scored(lines), "scored line"), ...shares].join("\n"),
+  };
   const content = [
     isFilled && bar(SCORED_KINDS.map((kind) => [kind, lines[kind]])),
     element("span", { class: "name" }, name),

@@ -6,7 +6,9 @@ async function readReport() {
   const packed = atob(textContent);
   const bytes = new Uint8Array(packed.length);
   for (let at = 0; at < bytes.length; at++) bytes[at] = packed.charCodeAt(at);
-  return new Response(new Blob([bytes]).stream().pipeThrough(new DecompressionStream("gzip"))).json();
+  return new Response(
+    new Blob([bytes]).stream().pipeThrough(new DecompressionStream("gzip")),
+  ).json();
 }
 
 const folderOf = (path) => path.slice(0, Math.max(path.lastIndexOf("/"), 0));
@@ -20,8 +22,14 @@ const CHANGE = isAudit ? "repository" : "commit";
 
 for (const change of report.changes) {
   change.files = change.files.map((file) => ({
-    owners: [], marks: [], code: [], origins: [], ...file,
-    change, folder: folderOf(file.path), lines: named(file.lines),
+    owners: [],
+    marks: [],
+    code: [],
+    origins: [],
+    ...file,
+    change,
+    folder: folderOf(file.path),
+    lines: named(file.lines),
   }));
   change.tallies = change.tallies.map((tally) => ({ ...tally, lines: named(tally.lines) }));
   change.added = change.added.map(([month, lines]) => ({ month, lines: named(lines) }));
@@ -44,17 +52,29 @@ function select() {
   const missing = change ? null : key;
   const whole = () => ({ ...narrowed(() => true), directory: "", missing });
   if ((!directory && !only) || (isFleet && !change)) return whole();
-  const place = directory ?? "";
-  const part = narrowed(({ folder }) => folder === place || (!only && folder.startsWith(`${place}/`)));
+  const place = directory?.replace(/\/$/, "") ?? "";
+  const part = narrowed(
+    ({ folder }) => folder === place || (!only && folder.startsWith(`${place}/`)),
+  );
   if (!part.files.length) return { ...whole(), missing: missing ?? directory };
   return { ...part, directory: place, onlyFiles: Boolean(only), isPart: true, missing };
 }
 
+function openEntries({ changes }) {
+  const [path, key] = [state().get("file"), state().get("in")];
+  const among = changesByKey.has(key) ? [changesByKey.get(key)] : changes;
+  return among.flatMap(({ files }) =>
+    files.filter((file) => file.path === path && isReadable(file)),
+  );
+}
+
 const toDirectory = (directory, only = null) => ({ directory, only });
 const toChange = (change) => ({ ...without(PLACE), [CHANGE]: change.key });
-const toFile = (file, finding = null) => (
-  { file: file.path, in: report.changes.length > 1 && file.change.key, finding }
-);
+const toFile = (file, finding = null) => ({
+  file: file.path,
+  in: report.changes.length > 1 && file.change.key,
+  finding,
+});
 
 // The selection as a tree of repositories, directories and files. Each node has a `name`, its
 // `lines`, and where it leads `to`. A folder that holds only a folder shares its node, so that
@@ -101,6 +121,5 @@ function leadToFile(entries) {
 }
 
 const isReadable = (file) => file.marks.length > 0 || file.code.length > 0;
-const placeOf = (file, selection) => (
-  selection.spansRepositories ? `${file.change.key}/${file.path}` : file.path
-);
+const placeOf = (file, selection) =>
+  selection.spansRepositories ? `${file.change.key}/${file.path}` : file.path;

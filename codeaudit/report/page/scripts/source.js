@@ -11,14 +11,16 @@ const RANGES_NAMED = 4;
 const LINES_A_BLOCK = 100;
 
 // A control or direction override would hide or reorder the code around it.
-const visible = (text) => text.replace(
-  /[\x00-\x08\x0b-\x1f\x7f-\x9f\u200e\u200f\u2028-\u202e\u2066-\u2069]/g,
-  (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`,
-);
+const visible = (text) =>
+  text.replace(
+    /[\x00-\x08\x0b-\x1f\x7f-\x9f\u200e\u200f\u2028-\u202e\u2066-\u2069]/g,
+    (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`,
+  );
 
 function linesOf({ ranges }) {
   const names = ranges.map(([first, last]) => (last > first ? `${first}–${last}` : first));
-  const more = names.length > RANGES_NAMED ? ` and ${count(names.length - RANGES_NAMED, "more place")}` : "";
+  const more =
+    names.length > RANGES_NAMED ? ` and ${count(names.length - RANGES_NAMED, "more place")}` : "";
   const isOne = ranges.length === 1 && ranges[0][0] === ranges[0][1];
   return `${isOne ? "Line" : "Lines"} ${names.slice(0, RANGES_NAMED).join(", ")}${more}`;
 }
@@ -34,7 +36,8 @@ function note(mark, { change }) {
   const { kind, title } = MARKS[mark.status];
   const reasons = [isFinding(mark) && change.strength, ...(mark.reasons ?? [])].filter(Boolean);
   return element(
-    "div", { class: `note ${kind}` },
+    "div",
+    { class: `note ${kind}` },
     element("p", {}, element("b", {}, title), ` · ${markSummary(mark)}`),
     reasons.length > 0 && element("ul", {}, ...reasons.map((reason) => element("li", {}, reason))),
   );
@@ -42,7 +45,8 @@ function note(mark, { change }) {
 
 function byLine(pairs) {
   const values = [];
-  for (const [[first, last], value] of pairs) for (let line = first; line <= last; line++) values[line] = value;
+  for (const [[first, last], value] of pairs)
+    for (let line = first; line <= last; line++) values[line] = value;
   return values;
 }
 
@@ -54,7 +58,12 @@ function* blocks(file) {
     let block = null;
     for (const [at, line] of text.split("\n").entries()) {
       const [mark, origin] = [marks[start + at], origins[start + at] ?? marks[start + at]?.origin];
-      if (!block || block.mark !== mark || block.origin !== origin || block.lines.length === LINES_A_BLOCK) {
+      if (
+        !block ||
+        block.mark !== mark ||
+        block.origin !== origin ||
+        block.lines.length === LINES_A_BLOCK
+      ) {
         if (block) yield block;
         block = { mark, origin, start: start + at, lines: [], followsGap: !block && start > 1 };
       }
@@ -65,10 +74,16 @@ function* blocks(file) {
 }
 
 function codeBlock({ mark, origin, start, lines }) {
-  const properties = { class: `block ${MARKS[mark?.status]?.kind ?? ""}`, style: { "--lines": lines.length } };
-  const numbered = lines.map((text, at) => element("div", { class: "line", "data-number": start + at }, visible(text)));
+  const properties = {
+    class: `block ${MARKS[mark?.status]?.kind ?? ""}`,
+    style: { "--lines": lines.length },
+  };
+  const numbered = lines.map((text, at) =>
+    element("div", { class: "line", "data-number": start + at }, visible(text)),
+  );
   return element(
-    "div", { ...properties, title: originOf(origin) || null },
+    "div",
+    { ...properties, title: originOf(origin) || null },
     element("div", { class: "origin" }, originOf(origin)),
     element("div", { class: "lines" }, ...numbered),
   );
@@ -80,7 +95,8 @@ function* sourceNodes(file) {
   for (const block of blocks(file)) {
     if (block.followsGap) yield [element("hr", {})];
     // Declared lines may lie scattered among others, so only their margin speaks for them.
-    if (unseen.delete(block.mark) && block.mark.status !== "declared") yield [note(block.mark, file), block.mark];
+    if (unseen.delete(block.mark) && block.mark.status !== "declared")
+      yield [note(block.mark, file), block.mark];
     yield [codeBlock(block), block.mark];
   }
   for (const mark of unseen) yield [note(mark, file), mark];
@@ -94,35 +110,42 @@ function extent({ code, isWhole }) {
 // The marks of the open file, each with its nodes in the source and its button in the list.
 let stops = [];
 
-function showFile({ changes }) {
-  const [path, key] = [state().get("file"), state().get("in")];
-  const among = changesByKey.has(key) ? [changesByKey.get(key)] : changes;
-  const entries = among.flatMap(({ files }) => files.filter((file) => file.path === path && isReadable(file)));
+function showFile(selection) {
+  const entries = openEntries(selection);
   const dialog = byId("source");
   stops = [];
   if (!entries.length) {
     dialog.close();
-    if (path) sayMissing(path);
     return;
   }
   const nodes = entries.flatMap((file) => {
     const own = [...sourceNodes(file)];
     const byMark = Map.groupBy(own, ([, mark]) => mark);
-    stops.push(...file.marks.map((mark) => ({ mark, nodes: byMark.get(mark).map(([node]) => node) })));
-    const header = report.changes.length > 1 && element("h3", {}, joined(file.change.title, file.change.identity));
+    stops.push(
+      ...file.marks.map((mark) => ({ mark, nodes: byMark.get(mark).map(([node]) => node) })),
+    );
+    const header =
+      report.changes.length > 1 &&
+      element("h3", {}, joined(file.change.title, file.change.identity));
     return [header, ...own.map(([node]) => node)];
   });
   for (const [at, stop] of stops.entries()) stop.button = stopButton(stop.mark, at);
   const lines = total(entries);
-  fill(byId("source-title"), breakable(path));
+  fill(byId("source-title"), breakable(entries[0].path));
   byId("source-counts").textContent = [
     `${number(lines.inferred)} inferred and ${number(lines.declared)} declared, of ${count(scored(lines), "scored line")}.`,
     extent(entries.find(({ code }) => code.length) ?? entries[0]),
   ].join(" ");
   fill(byId("code"), nodes);
-  fill(byId("marks"), stops.map(({ button }) => element("li", {}, button)));
+  fill(
+    byId("marks"),
+    stops.map(({ button }) => element("li", {}, button)),
+  );
   dialog.classList.toggle("has-marks", stops.length > 0);
-  dialog.classList.toggle("has-origins", entries.some(({ origins }) => origins.length));
+  dialog.classList.toggle(
+    "has-origins",
+    entries.some(({ origins }) => origins.length),
+  );
   if (!dialog.open) dialog.showModal();
   byId("code").scrollTop = 0;
 }
@@ -130,14 +153,20 @@ function showFile({ changes }) {
 function stopButton(mark, at) {
   const { kind, title } = MARKS[mark.status];
   return element(
-    "button", { onclick: () => adjust({ finding: at + 1 }) },
+    "button",
+    { onclick: () => adjust({ finding: at + 1 }) },
     element("span", {}, swatch(kind), linesOf(mark)),
-    element("span", { class: "hint" }, mark.status === "declared" ? originOf(mark.origin) || title : title),
+    element(
+      "span",
+      { class: "hint" },
+      mark.status === "declared" ? originOf(mark.origin) || title : title,
+    ),
   );
 }
 
 const currentStop = () => (stops[state().get("finding") - 1] ? state().get("finding") - 1 : 0);
-const step = (by) => stops.length && adjust({ finding: ((currentStop() + by + stops.length) % stops.length) + 1 });
+const step = (by) =>
+  stops.length && adjust({ finding: ((currentStop() + by + stops.length) % stops.length) + 1 });
 
 function showStop() {
   if (!stops.length) return;

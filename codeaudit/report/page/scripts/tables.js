@@ -13,10 +13,14 @@ function table(name, columns, rows, { length, sort = "", printsWhole = false, em
   if (!rows.length) return [element("p", { class: "empty" }, empty)];
   const [sortKey, rowsKey] = tableKeys(name);
   const order = orderOf(columns, state().get(sortKey)) ?? orderOf(columns, sort);
-  const shown = isPrinting && printsWhole ? rows.length : Math.max(+state().get(rowsKey) || 0, length);
-  const body = fill(element("tbody", {}), sorted(rows, order).slice(0, shown).map(
-    (row) => element("tr", {}, ...columns.map((column) => cell(column, row))),
-  ));
+  const shown =
+    isPrinting && printsWhole ? rows.length : Math.max(+state().get(rowsKey) || 0, length);
+  const body = fill(
+    element("tbody", {}),
+    sorted(rows, order)
+      .slice(0, shown)
+      .map((row) => element("tr", {}, ...columns.map((column) => cell(column, row)))),
+  );
   const head = element("tr", {}, ...columns.map((column) => heading(column, order, sortKey)));
   const showMore = () => {
     adjust({ [rowsKey]: shown + MORE_ROWS });
@@ -26,8 +30,10 @@ function table(name, columns, rows, { length, sort = "", printsWhole = false, em
   const left = number(rows.length - shown);
   return [
     element("table", { "aria-labelledby": `${name}-title` }, element("thead", {}, head), body),
-    rows.length > shown && element("button", { class: "more", onclick: showMore }, `Show more (${left} left)`),
-    rows.length > shown && element("p", { class: "hint on-paper" }, `${left} more are not printed.`),
+    rows.length > shown &&
+      element("button", { class: "more", onclick: showMore }, `Show more (${left} left)`),
+    rows.length > shown &&
+      element("p", { class: "hint on-paper" }, `${left} more are not printed.`),
   ];
 }
 
@@ -55,18 +61,26 @@ function heading(column, order, sortKey) {
   const isSorted = order?.column === column;
   const descends = isSorted ? !order.descends : !column.isText;
   const onclick = () => adjust({ [sortKey]: `${descends ? "-" : ""}${slug(column)}` });
-  return element("th", {
-    scope: "col",
-    class: alignment(column),
-    "aria-sort": isSorted ? (order.descends ? "descending" : "ascending") : null,
-  }, column.value
-    ? element("button", { onclick, "data-focus": slug(column) }, column.title)
-    : element("span", {}, column.title));
+  return element(
+    "th",
+    {
+      scope: "col",
+      class: alignment(column),
+      "aria-sort": isSorted ? (order.descends ? "descending" : "ascending") : null,
+    },
+    column.value
+      ? element("button", { onclick, "data-focus": slug(column) }, column.title)
+      : element("span", {}, column.title),
+  );
 }
 
 function cell(column, row) {
   const content = column.cell ? column.cell(row) : number(column.value(row));
-  return element("td", { class: alignment(column), "data-title": column.title }, ...[content].flat());
+  return element(
+    "td",
+    { class: alignment(column), "data-title": column.title },
+    ...[content].flat(),
+  );
 }
 
 // The columns that every table of lines has.
