@@ -17,6 +17,7 @@ from tests.support import (
     PROJECT,
     Repo,
     copy_project,
+    needs,
     run,
     statuses,
 )
@@ -220,5 +221,6 @@ def test_a_bad_input_is_an_error_and_no_command(act, tmp_path, inputs):
     ids=lambda command: command.split()[0],
 )
 def test_linters_accept_the_action(command):
-    result = run(*command.split(), cwd=PROJECT)
+    program, *arguments = command.split()
+    result = run(needs(program), *arguments, cwd=PROJECT)
     assert result.returncode == 0, result.stdout + result.stderr
