@@ -30,3 +30,14 @@
   always_run: true
   verbose: true
   minimum_pre_commit_version: "3.2.0"
+
+- id: codeaudit-prepare-commit-msg
+  name: codeaudit
+  description: Add the trailer that declares an agent, when one runs the commit.
+  entry: codeaudit hook run prepare-commit-msg
+  language: python
+  stages: [prepare-commit-msg]
+  pass_filenames: true
+  always_run: true
+  verbose: true
+  minimum_pre_commit_version: "3.2.0"

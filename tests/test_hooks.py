@@ -80,7 +80,7 @@ def test_each_policy_accepts_and_rejects_as_documented(repo, server, hook, polic
         assert (code != 0, "Rejected" in output) == (rejected, rejected), output
         assert "scored line" in output
         if rejected and kind == "undeclared":
-            assert "To declare" in output and "To dispute" in output
+            assert ("To declare" in output, "To dispute" in output) == (policy != "any", True)
         if rejected:
             assert server.git("for-each-ref") == refs
             assert hook != "pre-commit" or repo.git("rev-parse", "HEAD") == before
@@ -94,11 +94,7 @@ def test_pre_commit_gives_advice_on_what_commit_a_is_about_to_commit(repo):
     code, output = repo.try_git("commit", "-am", "change")
     assert (code, FINDING in output) == (0, True)
     code, output = try_commit(repo, {"notes.txt": "words\n"})
-    assert (code, "Nothing to score" in output, "not source code: 1 file" in output) == (
-        0,
-        True,
-        True,
-    )
+    assert (code, "Nothing to score" in output) == (0, True)
 
 
 def test_a_hook_without_code_to_score_imports_nothing_heavy(repo):

@@ -21,7 +21,8 @@ _type_argument = click.argument("hook_type", metavar="TYPE", type=click.Choice(H
 def hook() -> None:
     """Check commits and pushes as git makes or receives them.
 
-    TYPE is pre-commit, commit-msg, pre-push or pre-receive.
+    TYPE is pre-commit, commit-msg, pre-push or pre-receive; or prepare-commit-msg, which adds the
+    trailer that declares an agent when one runs the commit.
 
     \b
     Examples:

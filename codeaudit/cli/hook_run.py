@@ -9,7 +9,7 @@ import click
 
 from codeaudit.cli.failure import complain
 from codeaudit.cli.options import Command, Sectioned, output_options, rule_options
-from codeaudit.cli.output import Outputs, conclude, progress_bar, show, write_files
+from codeaudit.cli.output import Outputs, conclude, progress_bar, show, text_output, write_files
 from codeaudit.config.schema import Request
 from codeaudit.core.errors import CodeauditError, describe_failure
 from codeaudit.core.results import Report
@@ -76,7 +76,8 @@ def run(
     prefix = "GL-HOOK-ERR: " if hook_type == "pre-receive" and "GL_ID" in os.environ else ""
     try:
         if isinstance(report := hook.check(_read_input), str):
-            complain(report)
+            if report:
+                complain(report)
             return
         report = add_curvature(report, request.settings, progress_bar)
         write_files(report, outputs.files)
@@ -99,13 +100,15 @@ def _read_input() -> bytes:
 
 
 def _show(report: Report, format_name: str) -> None:
-    """Without findings a few plain lines will do, and they spare the import of rich."""
-    from codeaudit.report.curvature import curvature_lines
-    from codeaudit.report.wording import headline, notices, skipped_lines
+    from codeaudit.report.brief import brief
+    from codeaudit.report.wording import printable, without_workflow_commands
 
-    if format_name != "terminal" or report.changes[0].findings:
+    if format_name != "terminal":
         show(report, format_name)
         return
-    skipped = (f"Skipped as {line}" for line in skipped_lines(report))
-    for line in (headline(report), *curvature_lines(report), *notices(report), *skipped):
-        complain(line)
+    has_findings = any(change.findings for change in report.changes)
+    for line in brief(report):
+        if has_findings:
+            click.echo(without_workflow_commands(printable(line)), text_output())
+        else:
+            complain(line)

@@ -14,10 +14,12 @@ from codeaudit import __version__
 from codeaudit.cli.failure import exit_2_on_failure
 
 _COMMANDS = (
+    "init",
     "scan",
     "history",
     "audit",
     "explain",
+    "declare",
     "calibrate",
     "hook",
     "doctor",
@@ -62,6 +64,7 @@ def main(directory: Path | None) -> None:
 
     \b
     Examples:
+      codeaudit init                   choose a policy, and see what it would do
       codeaudit scan                   this branch and its uncommitted work
       codeaudit scan main..feature     what a branch adds
       codeaudit history v1.0..         commit by commit

@@ -10,6 +10,7 @@ import click
 
 from codeaudit.cli.curvature_options import curvature_options
 from codeaudit.cli.output import Outputs
+from codeaudit.config.policy import Contributor
 from codeaudit.config.schema import RATES_BY_NAME, FailOn, Request, Settings
 from codeaudit.core.errors import needs_extra
 from codeaudit.core.results import Declaration
@@ -110,6 +111,12 @@ def rule_options(command: Command) -> Command:
     @click.option(
         "--no-source", is_flag=True, help="Leave all source and quotations out of every report."
     )
+    @click.option(
+        "--contributor",
+        metavar="USER",
+        callback=_not_blank,
+        help="Who brings the change, as you vouch. The policy may exempt them.",
+    )
     @scoring_options
     @curvature_options
     @functools.wraps(command)
@@ -121,6 +128,7 @@ def rule_options(command: Command) -> Command:
         rules_from: str | None,
         declare: str | None,
         overrule: str | None,
+        contributor: str | None,
         no_source: bool,
         **others: Any,
     ) -> Any:
@@ -132,6 +140,7 @@ def rule_options(command: Command) -> Command:
             rules_from=rules_from,
             declared=(Declaration(declare, "option", None),) if declare else (),
             overruled=overrule,
+            contributor=Contributor(contributor) if contributor else None,
             no_source=no_source,
         )
         return command(request=request, **others)

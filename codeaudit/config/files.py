@@ -19,7 +19,9 @@ CONFIG_FILES = (".codeaudit.toml", "pyproject.toml")
 _MAX_BYTES = 1_000_000
 _OUR_NAME = re.compile(r"code.?audit", re.IGNORECASE)
 _NO_POLICY = re.compile(r"(?m)^\s*(?:#.*|fail-on\s*=\s*.nothing.)")
-_POLICY = re.compile(r"fail.?on|declared|[\"']any[\"']", re.IGNORECASE)
+_POLICY = re.compile(
+    r"fail.?on|declared|disclose.with|forbid\s*=|trailer.patterns|[\"']any[\"']", re.IGNORECASE
+)
 _TYPE_NAMES = {"str": "a string", "bool": "true or false", "array": "a list", "object": "a table"}
 
 
@@ -34,6 +36,18 @@ def read_config(source: Snapshot) -> tuple[bytes, str]:
         except CodeauditError as error:
             raise ConfigError(str(error)) from error
     return b"", CONFIG_FILES[0]
+
+
+def settings_file(root: Path) -> str | None:
+    """Name the file in a work tree that holds settings, even empty or broken ones."""
+    own, shared = (root / name for name in CONFIG_FILES)
+    if own.exists() or own.is_symlink():
+        return own.name
+    content, _ = read_config(Snapshot(root))
+    try:
+        return shared.name if _our_table(decode(content)) != {} else None
+    except (ValueError, RecursionError):
+        return shared.name
 
 
 def load_config(source: Snapshot) -> Config:

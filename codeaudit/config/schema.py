@@ -6,11 +6,12 @@ from pathlib import Path
 from msgspec import Struct
 from msgspec.structs import replace
 
+from codeaudit.config.policy import DEFAULT_TRAILER, Contributor, Policy
 from codeaudit.core.results import Declaration
 from codeaudit.detection.curvature.settings import CurvatureSettings
 from codeaudit.detection.header import FALSE_ALARM_RATES
 from codeaudit.plumbing.patterns import Patterns
-from codeaudit.provenance.signatures import Signature
+from codeaudit.provenance.signatures import Signature, Signatures
 
 RATES_BY_NAME = {f"{rate * 100:g}%": rate for rate in FALSE_ALARM_RATES}
 
@@ -55,15 +56,26 @@ class Config(_Table, frozen=True):
     paths: tuple[PathPolicy, ...] = ()
     signatures: tuple[Signature, ...] = ()
     review: tuple[Topic, ...] = ()
+    policy: Policy = Policy()
     message_support: bool = True
 
     def __post_init__(self) -> None:
         if any(own == Signature(own.agent, weak=own.weak) for own in self.signatures):
             raise ValueError("each [[signatures]] needs texts with letters to match")
+        is_custom = self.policy.trailer != DEFAULT_TRAILER
+        if is_custom and not self.policy.trailer_for("Codex", Signatures(self.signatures)):
+            raise ValueError(
+                "'policy.trailer' would declare nothing: list its key under 'trailers' in "
+                "a [[signatures]] table"
+            )
 
     @property
     def enforces(self) -> bool:
-        return self.fail_on is not FailOn.NOTHING or bool(self.paths)
+        return self.fail_on is not FailOn.NOTHING or bool(self.paths) or self.policy.enforces
+
+    @property
+    def bans_ai(self) -> bool:
+        return self.rejects(FailOn.DECLARED)
 
     def ever_rejects(self, kind: FailOn) -> bool:
         return bool({kind, FailOn.ANY} & {self.fail_on, *(p.fail_on for p in self.paths)})
@@ -81,6 +93,12 @@ class Settings(Config, frozen=True):
     cache: bool = True
     curvature: CurvatureSettings | None = None
     allow_out_of_time: bool = False
+    only_advises: bool = False
+    """The caller asked to fail on nothing, so the table `policy` only shapes the advice."""
+
+    @property
+    def enforces(self) -> bool:
+        return not self.only_advises and super().enforces
 
 
 class Request(Struct, frozen=True):
@@ -97,6 +115,9 @@ class Request(Struct, frozen=True):
     overruled: str | None = None
     awaits_message: bool = False
     """The commit's message is not written yet, and may still declare the change."""
+    awaits_pull_request: bool = False
+    """This run cannot see the pull request, whose text or labels may still declare the change."""
+    contributor: Contributor | None = None
     how_to_declare: str = ""
     how_to_overrule: str = "a maintainer can overrule it with --overrule REASON"
     description: str = ""
@@ -112,6 +133,7 @@ class Request(Struct, frozen=True):
         return replace(
             settings,
             fail_on=self.fail_on or settings.fail_on,
+            only_advises=self.fail_on is FailOn.NOTHING,
             paths=() if self.fail_on is FailOn.NOTHING else settings.paths,
             false_alarm_rate=self.false_alarm_rate or settings.false_alarm_rate,
         )

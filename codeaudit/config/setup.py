@@ -119,6 +119,11 @@ def own_setup(source: Snapshot, request: Request, calibrated: bool = True) -> Se
     return _resolve(source, request, config, calibration, guarded=False)
 
 
+def own_settings(source: Snapshot, request: Request) -> Settings:
+    """Resolve the settings alone, for a command that scores nothing."""
+    return request.merged_with(parse_config(*_config_file(source, request, guarded=False)))
+
+
 def checkout(repository: Repository) -> Snapshot:
     if repository.has_work_tree:
         return Snapshot(repository)

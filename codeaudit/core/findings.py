@@ -124,6 +124,8 @@ class Finding(Struct, frozen=True):
     detail: str = ""
     remedies: tuple[str, ...] = ()
     """These sentences tell the author of a rejected change what to do."""
+    commits: tuple[str, ...] = ()
+    """These commits of the change gave rise to it, or to the findings of its rule beside it."""
 
     def __iter__(self) -> Iterator[Group | Evidence | None]:
         return iter((self.group, self.evidence))

@@ -44,6 +44,13 @@ class Declaration(Struct, frozen=True):
     """This is the trailer or the sentence that declares."""
 
 
+class Guidance(Struct, frozen=True):
+    """A project's own words on its policy, and the link to it."""
+
+    message: str = ""
+    url: str = ""
+
+
 class ErrorRates(Struct, frozen=True):
     """The shares of human-written and of AI-written code that get a finding, on unseen owners."""
 
@@ -98,6 +105,9 @@ class ChangeResult(Struct, frozen=True):
     overruled: str | None = None
     """A maintainer set the findings aside for this reason."""
     all_findings: Sequence[Finding] = []
+    guidance: Guidance = Guidance()
+    is_exempt: bool = False
+    """The policy does not bind whoever brings this change."""
     summary: Summary | None = None
     """Only a tree has one."""
     message_score: float | None = None

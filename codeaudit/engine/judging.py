@@ -9,11 +9,11 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from codeaudit.config.listing import list_settings
-from codeaudit.config.schema import FailOn
 from codeaudit.config.setup import Setup
 from codeaudit.core.findings import Group, Standing, Status
 from codeaudit.core.results import ChangeResult
 from codeaudit.engine.curvature import nominate
+from codeaudit.engine.exemptions import excuse, is_curable
 from codeaudit.engine.ignores import IgnoreComment, apply_ignores
 from codeaudit.engine.quotations import extracts, unquoted_comment, unquoted_group, unquoted_result
 from codeaudit.engine.rules import Case, check_rules
@@ -56,7 +56,8 @@ def judge(
     declared = {group.path for group in settled if group.status is Status.DECLARED}
     case = replace(case, result=result, declared_paths=case.declared_paths | declared)
     case = accept(case) if accept else case
-    result = replace(case.result, all_findings=check_rules(case, setup))
+    findings, guidance = check_rules(case, setup), setup.settings.policy.guidance
+    result = excuse(replace(case.result, all_findings=findings, guidance=guidance), setup)
     return _await_message(result, setup) if setup.request.awaits_message else result
 
 
@@ -82,10 +83,7 @@ def _overrule(group: Group, setup: Setup) -> Group:
 def _await_message(result: ChangeResult, setup: Setup) -> ChangeResult:
     """Keep only the violations that no message could cure."""
     findings = [
-        replace(finding, status=Standing.ADVICE)
-        if finding.rule.yields_to_declaration
-        and not setup.settings.rejects(FailOn.DECLARED, finding.path)
-        else finding
+        replace(finding, status=Standing.ADVICE) if is_curable(finding, setup) else finding
         for finding in result.all_findings
     ]
     notices = list(result.notices)

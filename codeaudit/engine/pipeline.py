@@ -113,7 +113,8 @@ class Pipeline(Struct, frozen=True):
         supported = add_support(self.setup, whole, by_code, statements)
         assessment, detector, support = supported.assessment, supported.detector, supported.support
         outside = self.setup.request.declared
-        wholly = bool(outside or (statements and all(s.declarations for s in statements)))
+        covering = [found for found in outside if self.setup.settings.policy.accepts(found.form)]
+        wholly = bool(covering or (statements and all(s.declarations for s in statements)))
         edited, errors = self._edited_setup(loaded)
         notices = [problem for statement in statements for problem in statement.problems]
         notices += [f"This change edits {path}, which counts only once merged." for path in edited]
@@ -144,9 +145,9 @@ class Pipeline(Struct, frozen=True):
             for file, groups, division in zip(files, assessment.files, divisions, strict=True)
             if groups
         ]
-        return judge(
-            self.setup, Case(result, wholly, frozenset(paths), setup_errors=errors), scored
-        )
+        case = Case(result, wholly, frozenset(paths), setup_errors=errors)
+        works = [work for work, _ in loaded]
+        return judge(self.setup, replace(case, repository=self.repository, works=works), scored)
 
     def _divide(
         self, loaded: Loaded, assessment: Assessment, detector: Detector

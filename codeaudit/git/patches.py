@@ -1,8 +1,10 @@
-"""Recognise a commit after a rebase, and add a commit that changes nothing."""
+"""Recognise a commit after a rebase."""
 
 from collections.abc import Sequence
 
 from codeaudit.git.repository import Repository, to_bytes, to_text
+
+PATCH_OPTIONS = ("--no-renames", "--text", "--patch", "--unified=0")
 
 
 def author_times(repository: Repository, commits: Sequence[str]) -> dict[str, str]:
@@ -14,16 +16,11 @@ def author_times(repository: Repository, commits: Sequence[str]) -> dict[str, st
 
 def patch_ids(repository: Repository, commits: Sequence[str]) -> dict[str, str]:
     """Hash the lines that each commit changes. A merge and an empty commit have none."""
-    options = ("--stdin", "--root", "--no-renames", "--text", "--patch", "--unified=0")
-    patches = repository.run("diff-tree", *options, stdin=_lines(commits))
+    patches = repository.run(
+        "diff-tree", "--stdin", "--root", *PATCH_OPTIONS, stdin=_lines(commits)
+    )
     listed = to_text(repository.run("patch-id", "--stable", stdin=patches)).split()
     return dict(zip(listed[1::2], listed[::2], strict=True))
-
-
-def commit_nothing(repository: Repository, message: str, sign_off: bool) -> None:
-    """Whatever is staged stays staged."""
-    options = ["--quiet", "--only", "--allow-empty", "--file=-", *["--signoff"] * sign_off]
-    repository.run("commit", *options, stdin=to_bytes(message))
 
 
 def _lines(commits: Sequence[str]) -> bytes:

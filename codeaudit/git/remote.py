@@ -3,9 +3,10 @@
 import base64
 import re
 from collections.abc import Callable, Sequence
+from pathlib import Path
 
 from codeaudit.core.errors import CodeauditError
-from codeaudit.git.repository import GitError, Repository, to_text, with_config
+from codeaudit.git.repository import GitError, Repository, run_git, to_text, with_config
 from codeaudit.git.revisions import Span, find_commit, resolve, span_beyond
 
 _DEPTHS = ("--depth=100", "--depth=2000", "--unshallow")
@@ -20,6 +21,11 @@ class Remote:
         # The empty value drops the checkout's own header: GitHub refuses two.
         settings = [(header, ""), (header, f"AUTHORIZATION: basic {secret}")]
         self._env = with_config(settings if token else [])
+
+    def fetch_head(self) -> None:
+        """Make HEAD the remote's, as a checkout would, but write no file."""
+        self._fetch("--depth=1", "HEAD")
+        self.repository.run("update-ref", "--no-deref", "HEAD", "FETCH_HEAD")
 
     def commit(self, object_id: str) -> str:
         if not re.fullmatch("[0-9a-f]{40}|[0-9a-f]{64}", object_id):
@@ -77,3 +83,14 @@ class Remote:
 
     def _fetch(self, option: str, *refspecs: str) -> None:
         self.repository.run(*_FETCH, option, "origin", *refspecs, env=self._env)
+
+
+def open_remote(folder: Path, server_url: str, name: str, token: str) -> Remote:
+    """In an empty folder, start a repository that holds the code only as git objects."""
+    if any(folder.iterdir()):
+        return Remote(Repository(folder), server_url, token)
+    run_git(folder, "init", "--quiet")
+    run_git(folder, "remote", "add", "origin", f"{server_url}/{name}")
+    remote = Remote(Repository(folder), server_url, token)
+    remote.fetch_head()
+    return remote

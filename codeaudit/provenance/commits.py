@@ -15,8 +15,8 @@ from codeaudit.provenance.trailers import read_trailer
 
 _COMMITS_A_READ = 10_000
 _MAX_QUOTED = 200
-_TRAILER = re.compile(r"^([A-Za-z][\w-]*) ?:[ \t]*(\S.{0,300})", re.MULTILINE)
-_TRAILER_LINE = re.compile(r"^\w+(?:-\w+)+ ?:.*", re.MULTILINE)
+_TRAILER = re.compile(r"^ {0,3}([A-Za-z][\w-]*) ?:[ \t]*(\S.{0,300})", re.MULTILINE)
+_TRAILER_LINE = re.compile(r"^ {0,3}\w+(?:-\w+)+ ?:.*", re.MULTILINE)
 _SQUASH_SUBJECT = "Squashed commit of the following:"
 _SOURCES = {Form.AUTHOR: "author", Form.FOOTER: "footer", Form.DESCRIPTION: "description"}
 

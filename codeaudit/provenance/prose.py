@@ -15,7 +15,7 @@ _DASHES = "\N{EM DASH}\N{EN DASH}-"
 _BOX = r"\s*(?:[-*+]|\d+[.)])\s+[*_]*\[([ xX]?)\][*_]*\s*(.*)"
 _WORK = (
     r"(?:pr|mr|pull request|merge request|change(?:set)?s?|commits?|patch(?:es)?|contribution|code"
-    r"|fix(?:es)?|implementation|work|tests?|feature|diff)"
+    r"|fix(?:es)?|implementation|work|tests?|feature|diff|script|document)"
 )
 _PART = r"(?:(?:parts?|portions?|some|much|most|all) of )?"
 _SUBJECT = (
@@ -50,10 +50,12 @@ _CLAIMS = (
     rf"({_AI_MADE}(?: {_WORK})?(?:\W*$| ?[({_DASHES}].*| (?:by|with|using) .*))",
     rf"[^(\[]*[(\[]({_AI_MADE})[)\]]\W*$",
     rf"[^(\[]*[(\[]{_MADE} (?:with|by|using) {_HELP}([^)\]]+)[)\]]\W*$",
+    rf"({_AI_MADE})[)\]] ",
+    r"co-authored-by (?:ai: )?(.+)",
     r"this is an? machine-generated \w+ \((.+)",
 )
 _AFTER_NAME = (
-    r" (?:on|to|for|as|in|and|which|but|at|while|assistance)\b"
+    r" (?:on|to|for|as|in|and|which|but|at|after|while|assistance)\b"
     rf"|[(\],;!]|[.:](?!\w)| [{_DASHES}] "
 )
 _DOUBT = (

@@ -18,7 +18,7 @@ _GITHUB_ADDRESS = re.compile(r"(?:(\d+)\+)?(.+)@users\.noreply\.github\.com")
 # Some agents commit under the id of GitHub Actions, as countless scripts do.
 _SHARED_IDS = ("41898282",)
 # Longer patterns stay uncompiled until a text needs them, since a hook pays for each.
-_MACHINE_ADDRESS = r"(?:no-?reply|ai|(?:[\w.]+-)?(?:agent|bot))@"
+_MACHINE_ADDRESS = r"(?:no-?reply|ai|(?:[\w.]+-)?(?:agent|bot)|agent\.[\w.]+)@"
 _MODEL_TIERS = (
     "opus|sonnet|haiku|fable|pro|flash|lite|mini|nano|max|turbo|ultra|coder|codex|thinking"
     "|preview|medium|large|small|oss|sol"
@@ -145,18 +145,19 @@ class Signatures:
         return _credit(row) if (row := self._trailers.get(key.lower())) else None
 
     def by_environment(self, environment: Mapping[str, str]) -> str | None:
-        """Name the agent that started this process, if one did."""
+        """Name the agent that started this process, if one did, as a trailer would."""
 
         def value(name: str) -> str:
             given = environment.get(name, "").strip()
             return "" if given.lower() in ("0", "false", "no", "off") else given
 
-        if row := next((row for row in self._rows if any(map(value, row.variables))), None):
-            return row.agent
+        agent = next((row.agent for row in self._rows if any(map(value, row.variables))), None)
         # Several vendors share this variable, with values such as github_copilot_vscode_agent.
-        if named := value("AI_AGENT"):
-            return self.agent_named(" ".join(words(named)[:3]) if named != "true" else None)
-        return None
+        if not agent and (named := value("AI_AGENT")):
+            known = self.by_name(" ".join(words(named)))
+            agent = known.agent if known else plain_name(named)
+            agent = "AI" if agent in ("1", "true", UNNAMED) else agent
+        return next((row.tools[0] for row in self._rows if row.agent == agent and row.tools), agent)
 
     def agent_named(self, tool: object) -> str:
         """Return our name for a tool that a note or trace names, or else its own."""
@@ -206,7 +207,9 @@ class Signatures:
         row = row or next((row for end, row in self._endings if name.lower().endswith(end)), None)
         if row:
             return _credit(row, model)
-        known = self.by_name(" ".join(words(name)) if is_bot else name)
+        known = self.by_name(name)
+        if is_bot:
+            known = next(filter(None, map(self.by_name, words(head))), None)
         if account := _GITHUB_ADDRESS.fullmatch(address):
             # A bot keeps its numeric id when it is renamed. Some agents borrow another's id.
             row = self._accounts.get(account[1]) or self._accounts.get(account[2])
@@ -225,7 +228,7 @@ class Signatures:
         is_agent = (
             says_ai(head)
             or re.search(r"(?i)\b(?:coding|code|swe)[ -](?:agent|assistant)|(?-i: Code$)", head)
-            or (is_bot and {"ai", "llm"} & set(words(head)))
+            or ((is_bot or head.islower()) and {"ai", "llm"} & set(words(head)))
             or (not is_author and re.match(r"(?:ai|agent)@", address))
         )
         if not known and not is_agent:

@@ -5,6 +5,8 @@ import textwrap
 from collections import Counter
 from collections.abc import Iterable, Iterator
 
+from msgspec.structs import astuple
+
 from codeaudit.core.findings import (
     Finding,
     Standing,
@@ -149,19 +151,24 @@ def failures(report: Report) -> list[str]:
     return [f"{change.description}: {change.error}" for change in report.changes if change.error]
 
 
-def notices(report: Report) -> list[str]:
-    """List all that a reader should know besides the findings about code."""
+def remarks(report: Report) -> list[str]:
+    """List the notices that do not merely repeat what was declared."""
     lines = list(report.notices)
     for change in report.changes:
         lines += [f"Overruled: {change.overruled}"] if change.overruled else []
         lines += change.notices
         advice = (f for f in change.all_findings if not f.group and f.status is Standing.ADVICE)
         lines += [f"{f.path}: {f.message}" if f.path else f.message for f in advice]
+    return unique(lines)
+
+
+def notices(report: Report) -> list[str]:
+    """List all that a reader should know besides the findings about code."""
+    lines = remarks(report)
     if declared := [found for change in report.changes for found in change.declarations]:
         lines.insert(0, f"Declared: {_declarations(declared)}.")
     if weak := [found for change in report.changes for found in change.weak_signals]:
         lines.insert(0, f"Weak signals, which declare nothing: {_declarations(weak)}.")
-    lines = unique(lines)
     if (more := len(lines) - _NOTICES_SHOWN) > 0:
         lines[_NOTICES_SHOWN:] = [f"{count(more, 'further notice')}: see --format json."]
     return lines
@@ -192,6 +199,8 @@ def rejection(report: Report) -> Iterator[str]:
     for rule, findings in group_by(report.violations, lambda finding: finding.rule).items():
         yield f"Rejected: {rule.rejection.format(some(map(_whereabouts, findings)))}"
         yield from unique(remedy for finding in findings for remedy in finding.remedies)
+    for message, url in unique(astuple(c.guidance) for c in report.changes if c.violations):
+        yield from filter(None, (message, url and f"The project's policy: {url}"))
 
 
 def _whereabouts(finding: Finding) -> str:

@@ -1,14 +1,18 @@
 """Each module here is one rule, and has `check(case, setup)`, which yields its findings."""
 
 import importlib
+from collections.abc import Sequence
 from pathlib import Path
 
 from msgspec import Struct
 
 from codeaudit.config.setup import Setup
-from codeaudit.core.findings import Finding
+from codeaudit.core.findings import Finding, Standing
 from codeaudit.core.results import ChangeResult
+from codeaudit.engine.writers import undeclared_commits
+from codeaudit.git.repository import Repository
 from codeaudit.plumbing.files import module_names
+from codeaudit.provenance.statement import Work
 
 
 class Case(Struct, frozen=True):
@@ -22,6 +26,18 @@ class Case(Struct, frozen=True):
     setup_errors: tuple[str, ...] = ()
     """These would stop every run after the change is merged."""
     is_tree: bool = False
+    repository: Repository | None = None
+    works: Sequence[Work] = ()
+    """A tree has none."""
+
+    @property
+    def undeclared_commits(self) -> tuple[str, ...]:
+        return undeclared_commits(self.works)
+
+    @property
+    def standing(self) -> Standing:
+        """This is the standing of a breach that a maintainer can overrule."""
+        return Standing.ADVICE if self.result.overruled else Standing.VIOLATION
 
 
 def check_rules(case: Case, setup: Setup) -> list[Finding]:

@@ -3,16 +3,18 @@ from collections.abc import Iterator
 from codeaudit.config.schema import FailOn
 from codeaudit.config.setup import Setup
 from codeaudit.core.findings import NO_PROOF, Finding, Rule, Standing, Status
+from codeaudit.engine.remedies import how_to_declare
 from codeaudit.engine.rules import Case
-from codeaudit.plumbing.phrases import false_alarms, line_ranges, sentences, strength
+from codeaudit.engine.writers import find_writers
+from codeaudit.plumbing.phrases import false_alarms, line_ranges, sentences, some, strength
 
 RULE = Rule(
     id="undeclared-ai-code",
     kind="undeclared",
     title="Likely AI-written code that was not declared",
     description="These lines resemble code from AI coding agents, and nothing declares them so.",
-    help=f"{NO_PROOF} If an AI wrote these lines, declare it, for instance with an Assisted-by "
-    "trailer in the commit message. If none did, tell a maintainer: a finding can be wrong.",
+    help=f"{NO_PROOF} If an AI wrote these lines, follow the project's policy on AI-written "
+    "code. If none did, tell a maintainer: a finding can be wrong.",
     rejection="likely AI-written code that is not declared, in {}.",
     yields_to_declaration=True,
 )
@@ -21,9 +23,13 @@ RULE = Rule(
 def check(case: Case, setup: Setup) -> Iterator[Finding]:
     caveat = false_alarms(setup.detector.rates(case.is_tree))
     how_rare = strength(case.result.rarity, case.result.tipped_by)
-    remedies = _remedies(case, setup)
-    for group in case.result.groups:
-        if group.status is not Status.UNDECLARED or not group.evidence:
+    groups = [group for group in case.result.groups if group.status is Status.UNDECLARED]
+    commits = (
+        find_writers(case.repository, case.works, groups) if case.repository and groups else ()
+    )
+    remedies = {banned: _remedies(case, setup, commits, banned) for banned in (False, True)}
+    for group in groups:
+        if not group.evidence:
             continue
         message = sentences(
             f"Lines {line_ranges(group.ranges)} are likely AI-written, and not declared; {caveat}.",
@@ -32,18 +38,21 @@ def check(case: Case, setup: Setup) -> Iterator[Finding]:
         )
         rejected = setup.settings.rejects(FailOn.UNDECLARED, group.path)
         standing = Standing.VIOLATION if rejected else Standing.ADVICE
-        yield Finding(RULE, standing, message, group.path, group, remedies=remedies)
+        own = remedies[setup.settings.rejects(FailOn.DECLARED, group.path)]
+        yield Finding(RULE, standing, message, group.path, group, remedies=own, commits=commits)
 
 
-def _remedies(case: Case, setup: Setup) -> tuple[str, ...]:
+def _remedies(case: Case, setup: Setup, commits: tuple[str, ...], banned: bool) -> tuple[str, ...]:
     if case.is_tree:
         return ("A finding can be wrong. Once reviewed, accept the findings with --save-baseline.",)
-    request = setup.request
-    besides = f", or {request.how_to_declare}" if request.how_to_declare else ""
-    banned = setup.settings.rejects(FailOn.DECLARED)
+    dispute = "To dispute: a finding can be wrong. If no AI wrote this,"
+    if banned:
+        named = f" from {some(commit[:12] for commit in commits)}" if commits else ""
+        return (
+            f"The policy accepts no AI-written code here: take any such code out{named}.",
+            f"{dispute} {setup.request.how_to_overrule}.",
+        )
     return (
-        "To declare: add the trailer 'Assisted-by: AI (name of the tool)' to the message of the "
-        f"commit that adds the code{besides}.{' This policy rejects declared code too.' * banned}",
-        "To dispute: a finding can be wrong. If no AI wrote this, do not declare it; "
-        f"{request.how_to_overrule}.",
+        *how_to_declare(setup, commits),
+        f"{dispute} do not declare it; {setup.request.how_to_overrule}.",
     )

@@ -1,5 +1,7 @@
 from collections.abc import Iterator
 
+from msgspec.structs import replace
+
 from codeaudit.config.schema import FailOn
 from codeaudit.config.setup import Setup
 from codeaudit.core.changes import UNSCORABLE, SkipReason
@@ -27,6 +29,5 @@ def check(case: Case, setup: Setup) -> Iterator[Finding]:
         hidden = file.reason in UNSCORABLE and not is_old
         if (late or hidden) and setup.settings.rejects(FailOn.UNDECLARED, file.path):
             message = f"{RULE.title}: {file.reason}."
-            yield Finding(
-                RULE, Standing.VIOLATION, message, file.path, None, file.reason, (remedy,)
-            )
+            finding = Finding(RULE, Standing.VIOLATION, message, file.path, detail=file.reason)
+            yield replace(finding, remedies=(remedy,), commits=case.undeclared_commits)

@@ -11,10 +11,11 @@ from codeaudit.core.errors import CodeauditError
 from codeaudit.core.results import Report
 from codeaudit.engine.curvature import add_curvature
 from codeaudit.engine.scan import scan_change
-from codeaudit.git.remote import Remote
+from codeaudit.git.remote import Remote, open_remote
 from codeaudit.git.repository import Repository
 from codeaudit.git.revisions import Span, commit_spans, resolve
 from codeaudit.integrations.action import pulls
+from codeaudit.integrations.action.contributors import find_contributor
 from codeaudit.integrations.action.inputs import Run
 from codeaudit.integrations.action.pulls import ApiError
 from codeaudit.plumbing.json_values import dig, items
@@ -70,7 +71,7 @@ def _before_listed(run: Run, remote: Remote) -> Target:
 
 
 def scan_event(run: Run, request: Request) -> Report:
-    remote = Remote(Repository(), run.server_url, run.token)
+    remote = open_remote(Path(), run.server_url, run.repository, run.token)
     if run.event_name in ("schedule", "workflow_dispatch"):
         return _audit(run, remote, request)
     span, target = event_span(run, remote)
@@ -92,6 +93,8 @@ def scan_event(run: Run, request: Request) -> Report:
         declared=declared,
         overruled=overruled,
         description=pulls.description(pull),
+        contributor=find_contributor(run, pull),
+        awaits_pull_request=run.event_name == "push",
         how_to_overrule="tell a maintainer",
     )
     if pull and run.overrule_label:

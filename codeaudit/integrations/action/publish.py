@@ -7,10 +7,11 @@ from pathlib import Path
 from urllib.parse import quote
 
 from codeaudit.core.results import Report, Verdict
+from codeaudit.integrations.action.comment import comment_text
 from codeaudit.integrations.action.inputs import Run
 from codeaudit.integrations.action.pulls import ApiError, call, has_label, pages
 from codeaudit.plumbing.json_values import dig
-from codeaudit.report import render, write_report
+from codeaudit.report import write_report
 
 _MARKER = "<!-- codeaudit report -->"
 
@@ -54,7 +55,7 @@ def update_pull_request(run: Run, report: Report) -> Iterator[str]:
         except ApiError as error:
             yield (
                 f"The {what} could not be updated: {error}. This needs `pull-requests: write`, "
-                "which a fork's run never has."
+                "which a fork's run has only in the workflow from `codeaudit init --workflow`."
             )
 
 
@@ -69,12 +70,12 @@ def _concerns_ai(report: Report) -> bool:
 def _comment(run: Run, report: Report) -> None:
     if not run.comment:
         return
-    body = {"body": f"{_MARKER}\n{render(report, 'markdown')}"}
+    body = {"body": f"{_MARKER}\n{comment_text(report)}"}
     comments = f"issues/{_number(run)}/comments"
     marked = (c for c in pages(run, comments) if str(dig(c, "body")).startswith(_MARKER))
     if ours := next((comment for comment in marked if _is_ours(run, comment)), None):
         call(run, "PATCH", f"issues/comments/{ours['id']}", body)
-    elif _concerns_ai(report) or report.violations:
+    elif report.violations or (_concerns_ai(report) and not report.changes[0].is_exempt):
         call(run, "POST", comments, body)
 
 

@@ -2,7 +2,7 @@
 
 from msgspec import Struct
 
-HOOK_TYPES = ("pre-commit", "commit-msg", "pre-push", "pre-receive")
+HOOK_TYPES = ("pre-commit", "prepare-commit-msg", "commit-msg", "pre-push", "pre-receive")
 # GitHub Enterprise Server gives all hooks of a push five seconds.
 DEFAULT_BUDGET = 4.0
 

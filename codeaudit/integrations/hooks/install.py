@@ -23,6 +23,8 @@ def install_hook(
     repository: Repository, hook: str, program: Path, options: Sequence[str], enforces: bool
 ) -> list[str]:
     """Return sentences that say what was done."""
+    writes_message = hook == "prepare-commit-msg"
+    enforces = enforces and not writes_message
     calls = [Call(hook, program, options, enforces)]
     if hook == "pre-commit" and (enforces or has_companion(repository)):
         calls.append(Call("commit-msg", program, options, enforces, is_companion=True))
@@ -33,6 +35,7 @@ def install_hook(
             "The shared hooks still run."
         )
     role = "enforces the policy" if enforces else "gives advice"
+    role = "helps to disclose when an agent commits" if writes_message else role
     for call in calls:
         if managed := find_manager(repository, call.hook):
             files = _install_managed(repository, managed, call)

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 
 from msgspec.structs import replace
 
+from codeaudit.config.policy import Contributor
 from codeaudit.config.schema import Request
 from codeaudit.config.setup import target_setup
 from codeaudit.core.errors import CodeauditError
@@ -37,6 +38,7 @@ def _requested_overrule() -> str | None:
 
 def _with_overrule(request: Request, server: Server) -> Request:
     pusher = next(filter(None, map(os.environ.get, _PUSHER_VARIABLES)), None)
+    request = replace(request, contributor=Contributor(pusher) if pusher else None)
     may_overrule = pusher in server.maintainers if server.maintainers else server.allow_overrule
     if may_overrule and (reason := _requested_overrule()):
         request = replace(

@@ -17,6 +17,7 @@ from codeaudit.git.repository import GitError, Repository
 from codeaudit.git.revisions import parse_span, pending_commit, staged_span
 from codeaudit.git.snapshot import Snapshot
 from codeaudit.integrations.hooks import Server
+from codeaudit.integrations.hooks.overrules import record_overrule, recorded_overrule
 from codeaudit.integrations.hooks.places import has_companion
 from codeaudit.plumbing.text import decode
 from codeaudit.provenance.commits import read_statement
@@ -28,12 +29,17 @@ class Hook:
     def __init__(
         self, name: str, arguments: Sequence[str], request: Request, server: Server
     ) -> None:
-        self._name, self._arguments, self._request, self._server = name, arguments, request, server
+        self._name, self._arguments, self._server = name, arguments, server
+        self._request = replace(request, awaits_pull_request=True)
         self._sources: list[Snapshot] = []
 
     def check(self, read_input: Callable[[], bytes]) -> Report | str:
-        """Return the report, or else a sentence that says why git may go on without one."""
+        """Return the report, or else what there is to say as git goes on without one."""
         repository = Repository()
+        if self._name == "prepare-commit-msg":
+            from codeaudit.integrations.hooks.prepare import prepare_message
+
+            return prepare_message(repository, self._arguments, self._request)
         self._sources.append(checkout(repository))
         if self._name == "pre-receive":
             from codeaudit.git.defaults import server_defaults
@@ -54,10 +60,15 @@ class Hook:
 
         push = Push(repository, self._arguments, read_input, request)
         self._sources.append(Snapshot(repository, push.target))
-        return push.check(request)
+        report = push.check(request)
+        if not request.overruled and (reason := recorded_overrule(repository, report)):
+            return push.check(replace(request, overruled=reason))
+        return report
 
     def enforces(self, error: Exception) -> bool:
         """After a failure, tell whether any of the settings that could apply ask for a policy."""
+        if self._name == "prepare-commit-msg":
+            return False
         if isinstance(error, NoTargetError):
             return True
         if self._request.fail_on:
@@ -74,7 +85,7 @@ class Hook:
             raise CodeauditError("commit-msg needs the message file, as git passes it")
         committing = "GIT_INDEX_FILE" in os.environ and not has_message
         if committing and has_companion(repository):
-            return "The staged changes will be checked once the message is written."
+            return ""  # The staged changes are checked once the message is written.
         # `pre-commit run --from-ref A --to-ref B` names a range, and stages nothing.
         sides = [os.environ.get(f"PRE_COMMIT_{side}_REF", "") for side in ("FROM", "TO")]
         is_range = all(sides) and not has_message
@@ -84,6 +95,8 @@ class Hook:
         setup = choose_setup(repository, request, span.target, [span.head])
         if is_range:
             return scan_change(repository, span, setup)
+        if request.overruled:
+            record_overrule(repository, request.overruled)
         draft = decode(Path(self._arguments[0]).read_bytes()) if has_message else ""
         pending = read_statement(*pending_commit(repository, draft), setup.signatures)
         return scan_change(repository, span, setup, pending=pending)

@@ -72,6 +72,7 @@ def _finding(finding: Finding) -> dict[str, Any]:
         "region": finding.region if finding.group else None,
         "message": finding.message,
         "fingerprint": finding.fingerprint,
+        "commits": finding.commits,
     }
 
 

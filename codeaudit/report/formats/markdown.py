@@ -45,19 +45,19 @@ def _facts(report: Report) -> Iterator[str]:
     # The list of repositories may be too long to be shown whole, so it comes last.
     for title, texts in sorted(handover.facts(report).items(), key=lambda own: len(own[1]) > 2):
         if len(texts) == 1:
-            yield f"- **{title}:** {_text(texts[0])}"
+            yield f"- **{title}:** {as_text(texts[0])}"
         else:
             yield f"- **{title}:**"
-            yield from (f"  - {_text(text)}" for text in texts)
+            yield from (f"  - {as_text(text)}" for text in texts)
 
 
 def _blocks(report: Report) -> Iterator[str]:
     yield "### codeaudit"
-    yield f"**{_text(wording.headline(report))}**"
-    yield f"Scanned {_text(wording.subject(report))}."
-    yield from (f"> {_text(line)}" for line in wording.failures(report))
-    yield from (f"> {_text(line)}" for line in wording.rejection(report))
-    yield from (f"- {_text(line)}" for line in wording.notices(report))
+    yield f"**{as_text(wording.headline(report))}**"
+    yield f"Scanned {as_text(wording.subject(report))}."
+    yield from (f"> {as_text(line)}" for line in wording.failures(report))
+    yield from (f"> {as_text(line)}" for line in wording.rejection(report))
+    yield from (f"- {as_text(line)}" for line in wording.notices(report))
     yield from map(_table, tables(report))
     findings = [own for own in placed_findings(report) if own.finding.group]
     if findings:
@@ -69,12 +69,12 @@ def _blocks(report: Report) -> Iterator[str]:
         yield f"{count(more, 'weaker finding')} not shown."
     if skipped := wording.skipped_lines(report):
         yield "#### Skipped"
-        yield "\n".join(f"- {_text(line)}" for line in skipped)
+        yield "\n".join(f"- {as_text(line)}" for line in skipped)
 
 
 def _table(table: Table) -> str:
     rule = ["---", *["---:" if table.is_numeric else "---"] * (len(table.header) - 1)]
-    rows = [table.header, rule, *(list(map(_text, row)) for row in table.rows)]
+    rows = [table.header, rule, *(list(map(as_text, row)) for row in table.rows)]
     more = f"\n\n{table.left_out:,} more not shown." if table.left_out else ""
     return "\n".join(f"| {' | '.join(row)} |" for row in rows) + more
 
@@ -88,15 +88,16 @@ def _finding(placed: Placed, report: Report, with_excerpt: bool) -> Iterator[str
         commit = f" in {(change.commit or '')[:12]}"
         how_rare = strength(change.rarity, change.tipped_by)
     lines = f"lines {line_ranges(group.ranges)}{commit}."
-    yield sentences(f"**{_text(place(report, change, path))}**,", lines, how_rare)
+    yield sentences(f"**{as_text(place(report, change, path))}**,", lines, how_rare)
     if evidence.reasons:
-        yield "\n".join(f"- {_text(reason)}" for reason in evidence.reasons)
+        yield "\n".join(f"- {as_text(reason)}" for reason in evidence.reasons)
     if with_excerpt and evidence.excerpt:
         code = wording.shown_code(evidence.excerpt)
         fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", code))])
         yield f"{fence}{group.language}\n{code}\n{fence}"
 
 
-def _text(text: str) -> str:
+def as_text(text: str) -> str:
+    """Escape a text so that it can neither format, link nor mention."""
     escaped = _MARKUP.sub(r"\\\g<0>", wording.printable(text)[:_MAX_TEXT])
     return _AUTOLINK.sub(r"\g<0>&#8203;", escaped)
