@@ -195,3 +195,15 @@ def test_hooks_say_one_line_when_all_is_well_and_a_screen_when_not(repo, server)
     assert (result.returncode, rows <= 24) == (1, True), result.stderr
     option = shlex.split(re.search("--trailer .*", result.stderr)[0])
     assert commit(repo, {}, "-m", "change", *option).returncode == 0
+
+
+def test_a_rejection_of_many_commits_still_fits_a_screen(repo, server):
+    repo.git("checkout", "-q", "main")
+    repo.commit({".codeaudit.toml": '[policy]\ntrailer-patterns = ["Assisted-by: *:*"]\n'})
+    repo.git("push", "-q")
+    install(repo, "pre-push")
+    for number in range(30):
+        repo.commit({"a": str(number)}, "change\n\nAssisted-by: Kiro")
+    result = run("git", "push", cwd=repo.path)
+    assert (result.returncode, "and 25 more" in result.stderr) == (1, True)
+    assert sum(len(line) // 80 + 1 for line in result.stderr.splitlines()) <= 24, result.stderr

@@ -31,7 +31,7 @@ def brief(report: Report) -> Iterator[str]:
         spans = sorted((group.start_line, group.end_line) for group in groups)
         place = f"  {path}, lines {line_ranges(spans[:_RANGES])}{', …' * (len(spans) > _RANGES)}"
         reasons = groups[0].evidence.reasons if groups[0].evidence else ()
-        line = f"{place}: {reasons[0]}" if reasons else place
+        line = f"{place}. {reasons[0]}" if reasons else place
         yield (
             line if len(line) <= max(_WIDTH, len(place)) else f"{line[: max(_WIDTH, len(place))]}…"
         )

@@ -2,12 +2,13 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from textwrap import shorten
 
 from codeaudit.core.results import Report
 from codeaudit.plumbing.phrases import count, false_alarms
 
 _EXAMPLES = 3
-_SUBJECT = 70
+_SUBJECT = 50
 
 
 def replay_lines(report: Report, enforces: bool) -> Iterator[str]:
@@ -30,7 +31,7 @@ def replay_lines(report: Report, enforces: bool) -> Iterator[str]:
         yield "To see why, run `codeaudit scan` on one of the latest:"
         for change in examples:
             commit = str(change.commit)[:12]
-            yield f"  {commit}^..{commit}  {change.subject[:_SUBJECT]}"
+            yield f"  {commit}^..{commit}  {shorten(change.subject, _SUBJECT, placeholder='…')}"
     if any(change.findings for change in changes):
         yield (
             f"A finding can be wrong: {false_alarms(report.rates)}. If people wrote these, "

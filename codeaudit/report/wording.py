@@ -37,6 +37,7 @@ _UNPRINTABLE = re.compile(
     r"[\x00-\x1f\x7f-\x9f\u200e\u200f\u2028-\u202e\u2066-\u2069\ud800-\udfff]"
 )
 _NOTICES_SHOWN = 30
+_REMEDIES_SHOWN = 4
 _WORKFLOW_COMMAND = re.compile(r"(?m)^(\s*:)(?=:)|(##)(?=\[)")
 
 
@@ -198,7 +199,10 @@ def rejection(report: Report) -> Iterator[str]:
     """Say why the policy fails, and what to do about it."""
     for rule, findings in group_by(report.violations, lambda finding: finding.rule).items():
         yield f"Rejected: {rule.rejection.format(some(map(_whereabouts, findings)))}"
-        yield from unique(remedy for finding in findings for remedy in finding.remedies)
+        remedies = unique(remedy for finding in findings for remedy in finding.remedies)
+        yield from remedies[:_REMEDIES_SHOWN]
+        if len(remedies) > _REMEDIES_SHOWN:
+            yield "There are more such steps, which the next run will name."
     for message, url in unique(astuple(c.guidance) for c in report.changes if c.violations):
         yield from filter(None, (message, url and f"The project's policy: {url}"))
 
