@@ -39,7 +39,7 @@ inputs:
     description: For perturb, how many refills of each group.
     default: ""
   upload-sarif:
-    description: Upload the findings to code scanning.
+    description: Upload the findings of a pull request or an audit to code scanning.
     default: "true"
   comment:
     description: Keep one comment with the report on the pull request.
@@ -66,7 +66,7 @@ inputs:
     description: Where the repository is checked out.
     default: .
   token:
-    description: For fetching history, and for the comment, the labels and the upload.
+    description: For fetching history, and for the comment and the labels. The upload always uses the job's own.
     default: ${{ github.token }}
 
 outputs:
@@ -89,11 +89,12 @@ outputs:
     description: The path of the JSON report.
     value: ${{ steps.scan.outputs.json-file }}
 
+# Nested actions are pinned by commit, since a policy that demands this covers them too.
 runs:
   using: composite
   steps:
     - id: python
-      uses: actions/setup-python@v7
+      uses: actions/setup-python@5fda3b95a4ea91299a34e894583c3862153e4b97 # v7.0.0
       with:
         python-version: "3.12"
         update-environment: false
@@ -104,13 +105,15 @@ runs:
       shell: bash
       run: echo "sum=$(git hash-object --stdin < "$GITHUB_ACTION_PATH/pyproject.toml")" >> "$GITHUB_OUTPUT"
 
-    - if: inputs.cache == 'true'
-      uses: actions/cache@v6
+    # Any job of a fork's pull request could have written to its cache.
+    - if: inputs.cache == 'true' && !github.event.pull_request.head.repo.fork
+      uses: actions/cache@27d5ce7f107fe9357f9df03efb73ab90386fccae # v5.0.5
       with:
         path: ${{ runner.temp }}/codeaudit-env
         key: codeaudit-${{ runner.os }}-${{ runner.arch }}-${{ steps.python.outputs.python-path }}-${{ steps.dependencies.outputs.sum }}${{ inputs.curvature }}
 
     # -I, and a directory of its own, keep Python from importing anything that the change adds.
+    # Outside GitHub's own images, this Python finds its library only through LD_LIBRARY_PATH.
     - name: Install codeaudit
       shell: bash
       working-directory: ${{ runner.temp }}
@@ -118,6 +121,7 @@ runs:
         PYTHON: ${{ steps.python.outputs.python-path }}
         CURVATURE: ${{ inputs.curvature }}
       run: |
+        export LD_LIBRARY_PATH="${PYTHON%/*}/../lib${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}"
         [ -x codeaudit-env/bin/python ] || "$PYTHON" -I -m venv --clear codeaudit-env
         codeaudit-env/bin/python -I -m pip install --quiet --disable-pip-version-check "$GITHUB_ACTION_PATH${CURVATURE:+[curvature]}"
 
@@ -126,6 +130,7 @@ runs:
       shell: bash
       working-directory: ${{ inputs.path }}
       env:
+        PYTHON: ${{ steps.python.outputs.python-path }}
         INPUT_FAIL_ON: ${{ inputs.fail-on }}
         INPUT_FALSE_ALARM_RATE: ${{ inputs.false-alarm-rate }}
         INPUT_CONFIG: ${{ inputs.config }}
@@ -145,18 +150,19 @@ runs:
         INPUT_OVERRULE_LABEL: ${{ inputs.overrule-label }}
         INPUT_BASELINE: ${{ inputs.baseline }}
         INPUT_TOKEN: ${{ inputs.token }}
-      run: '"$RUNNER_TEMP/codeaudit-env/bin/python" -I -m codeaudit action'
+      run: |
+        export LD_LIBRARY_PATH="${PYTHON%/*}/../lib${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}"
+        "$RUNNER_TEMP/codeaudit-env/bin/python" -I -m codeaudit action
 
     - id: upload
       if: ${{ !cancelled() && steps.scan.outputs.upload == 'true' }}
       continue-on-error: true
-      uses: github/codeql-action/upload-sarif@v4
+      uses: github/codeql-action/upload-sarif@1fc58d04a4d4374f921bdac573c3811c240f9c26 # v4.39.2
       with:
-        sarif_file: ${{ steps.scan.outputs.sarif-file }}
-        checkout_path: ${{ github.workspace }}/${{ inputs.path }}
+        sarif_file: ${{ steps.scan.outputs.upload-file }}
+        checkout_path: ${{ steps.scan.outputs.upload-checkout }}
         ref: ${{ steps.scan.outputs.ref }}
         sha: ${{ steps.scan.outputs.sha }}
-        token: ${{ inputs.token }}
 
     - if: ${{ !cancelled() && steps.upload.outcome == 'failure' }}
       name: Explain the failed upload

@@ -181,10 +181,12 @@ class Gitea:
         hook = {"type": "gitea", "active": True, "events": ["pull_request"], "config": config}
         self.call("keeper", "POST", f"repos/{project}/hooks", hook)
 
-    def next_event(self, action):
-        while (event := self.receiver.events.get(timeout=60)).get("action") != action:
-            pass
-        return event
+    def next_event(self, action, label=None):
+        while True:
+            event = self.receiver.events.get(timeout=60)
+            labels = [own["name"] for own in event["pull_request"]["labels"]]
+            if event["action"] == action and label in (None, *labels):
+                return event
 
     def _wait_until_up(self, process):
         deadline = time.monotonic() + 120

@@ -11,22 +11,29 @@ from urllib.parse import parse_qs, unquote, urlsplit
 
 import yaml
 
-from tests.support import run
+from tests.support import BIN, run
 
 
 class Api(HTTPServer):
     def __init__(self):
         super().__init__(("127.0.0.1", 0), _Handler)
         self.comments, self.labels, self.pull, self.read_only = [], set(), None, False
+        self.timeline, self.refusal = [], None
         threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
 
     def answer(self, method, path, query, body):
         match method, path.removeprefix("/repos/owner/project/").split("/"):
             case "GET", ["pulls", "7"]:
                 return 200, self.pull
+            case "GET", ["commits", _, "pulls"]:
+                return 200, [self.pull] if self.pull else []
             case "GET", ["issues", "7", "comments"]:
                 size, page = int(query["per_page"][0]), int(query["page"][0])
                 return 200, self.comments[(page - 1) * size : page * size]
+            case "GET", ["issues", "7", "timeline"]:
+                return 200, self.timeline if query["page"] == ["1"] else []
+            case _ if self.refusal:
+                return self.refusal[0], None
             case _ if self.read_only:
                 return 403, None
             case "POST", ["issues", "7", "comments"]:
@@ -50,6 +57,8 @@ class _Handler(BaseHTTPRequestHandler):
         if self.headers["Authorization"] == "Bearer the-token":
             status, answer = self.server.answer(self.command, url.path, parse_qs(url.query), body)
         self.send_response(status)
+        for name, value in self.server.refusal[1].items() if self.server.refusal else ():
+            self.send_header(name, value)
         self.end_headers()
         self.wfile.write(json.dumps(answer).encode())
 
@@ -75,10 +84,11 @@ class Job:
 
 
 class Runner:
-    """Runs every `run` step as written. Of other actions, it only fakes the outcome."""
+    """Runs the `run` steps as written, apart from the slow install, which test_act.py covers."""
 
     def __init__(self, action_path, temp):
-        self.action_path, self.temp, self.installed = action_path, temp, False
+        self.action_path, self.temp = action_path, temp
+        (temp / "codeaudit-env").symlink_to(BIN.parent)
         self.action = yaml.safe_load((action_path / "action.yml").read_text())
 
     def run(self, workspace, event_name, event, api, inputs, upload_allowed=True):
@@ -93,7 +103,6 @@ class Runner:
             "GITHUB_API_URL": url,
             "GITHUB_SERVER_URL": url,
             "RUNNER_TEMP": str(self.temp),
-            "PIP_COMPILE": "0",
             "no_proxy": "127.0.0.1",
         }
         context = {
@@ -124,7 +133,7 @@ class Runner:
                 job.upload = {key: fill(value) for key, value in step["with"].items()}
                 context[f"{name}.outcome"] = "success" if upload_allowed else "failure"
                 job.code = job.code or int(not (upload_allowed or step.get("continue-on-error")))
-            elif "run" in step and not (self.installed and "pip install" in step["run"]):
+            elif "run" in step and "pip install" not in step["run"]:
                 assert "${{" not in step["run"]
                 files["OUTPUT"].write_text("")
                 result = run(
@@ -137,8 +146,6 @@ class Runner:
                 for line in files["OUTPUT"].read_text().splitlines():
                     key, value = line.split("=", 1)
                     context[f"{name}.outputs.{key}"] = value
-        # The slow step runs once for all jobs that share this runner.
-        self.installed = True
         job.summary = files["STEP_SUMMARY"].read_text()
         job.outputs = {name: fill(out["value"]) for name, out in self.action["outputs"].items()}
         return job

@@ -16,7 +16,6 @@ from tests.support import (
     HUMAN_PYTHON,
     PROJECT,
     Repo,
-    copy_project,
     needs,
     run,
     statuses,
@@ -29,7 +28,7 @@ BOX = "This change contains AI-written code"
 
 @pytest.fixture(scope="module")
 def runner(tmp_path_factory):
-    return Runner(copy_project(tmp_path_factory.mktemp("action")), tmp_path_factory.mktemp("temp"))
+    return Runner(PROJECT, tmp_path_factory.mktemp("temp"))
 
 
 @pytest.fixture
@@ -113,8 +112,12 @@ def test_a_pull_request_is_fetched_judged_and_published(repo, act):
     assert "the-token" not in job.log
     assert "To dispute" in job.summary and "once merged" in job.summary
     assert (job.upload["ref"], job.upload["sha"]) == ("refs/pull/7/head", head)
-    results = json.loads(Path(job.upload["sarif_file"]).read_text())["runs"][0]["results"]
-    assert len(results) == int(job.outputs["findings"]) > 0
+    assert Repo(job.upload["checkout_path"]).git("rev-parse", "HEAD") == head
+    assert "token" not in job.upload
+    runs = json.loads(Path(job.upload["sarif_file"]).read_text())["runs"]
+    sizes = {own["automationDetails"]["id"]: len(own["results"]) for own in runs}
+    assert sizes == {"codeaudit/scan/": int(job.outputs["findings"]), "codeaudit/audit/": 0}
+    assert sizes["codeaudit/scan/"] > 0
 
 
 def test_one_comment_and_a_label_follow_the_pull_request(repo, act, api):
@@ -152,10 +155,68 @@ def test_a_box_that_is_empty_hidden_or_quoted_declares_nothing(body):
 def test_an_overrule_is_recorded_and_does_not_outlast_the_next_push(repo, act, api):
     api.labels = {"codeaudit-overrule"}
     feature(repo, {"a.py": AI_PYTHON})
-    job = act("pull_request", pull_request(repo, "labeled", labels=api.labels))
+    label = {"label": {"name": "codeaudit-overrule"}}
+    job = act("pull_request", pull_request(repo, "labeled", labels=api.labels) | label)
     assert (job.code, job.outputs["findings"], "Overruled" in job.summary) == (0, "0", True)
     job = act("pull_request", pull_request(repo, labels=api.labels))
     assert (job.code, api.labels) == (1, set())
+
+
+@pytest.mark.parametrize(
+    ("label", "setter", "pushed", "code"),
+    [
+        ("other", "User", "2026-01-01T10:00:00Z", 0),
+        ("other", "User", "2026-01-01T12:00:00Z", 1),
+        ("other", "User", None, 1),
+        ("other", "Bot", "2026-01-01T10:00:00Z", 1),
+        ("codeaudit-overrule", "Bot", "2026-01-01T10:00:00Z", 1),
+    ],
+)
+def test_an_overrule_needs_a_person_after_the_last_push(
+    repo, act, api, label, setter, pushed, code
+):
+    feature(repo, {"a.py": AI_PYTHON})
+    event = pull_request(repo, "labeled", labels=["codeaudit-overrule", "other"])
+    event["pull_request"]["head"]["repo"] = {"pushed_at": pushed}
+    setting = {"event": "labeled", "label": {"name": "codeaudit-overrule"}}
+    api.timeline = [setting | {"actor": {"type": setter}, "created_at": "2026-01-01T11:00:00Z"}]
+    job = act("pull_request", event | {"label": {"name": label}, "sender": {"type": setter}})
+    assert (job.code, "set it again" in job.summary) == (code, bool(code))
+
+
+@pytest.mark.parametrize(
+    ("refusal", "cause"),
+    [
+        ((403, {"X-RateLimit-Remaining": "0"}), "rate limit"),
+        ((429, {}), "rate limit"),
+        ((404, {}), "gone"),
+        ((422, {}), "invalid"),
+    ],
+)
+def test_a_refused_call_is_not_blamed_on_permissions(repo, act, api, refusal, cause):
+    api.refusal = refusal
+    feature(repo, {"a.py": "x = 1\n"}, DECLARING)
+    log = act("pull_request", pull_request(repo), {"comment": "true"}).log
+    assert (cause in log, "pull-requests: write" in log) == (True, False)
+
+
+@pytest.mark.parametrize("box", ["1. [x] {}", "- [x] **{}**"])
+def test_a_box_may_be_numbered_or_bold(box):
+    assert is_ticked(box.format(BOX), BOX)
+
+
+@pytest.mark.parametrize(("extra", "code"), [({}, 0), ({"A.java": AI_JAVA}, 1)])
+def test_a_squashing_queue_keeps_the_notes_of_a_fork(repo, act, api, tmp_path, extra, code):
+    head = feature(repo, {"a.py": AI_PYTHON})
+    fork = repo.clone(tmp_path / "fork")
+    fork.git("notes", "--ref=ai", "add", "-m", "a.py\n  abcd 1-999\n---\n{}")
+    api.pull = {"head": {"sha": head, "repo": {"clone_url": fork.path.as_uri()}}}
+    repo.git("checkout", "-q", "main")
+    base = repo.commit({"notes.txt": "words\n"})
+    squashed = repo.commit({"a.py": AI_PYTHON, **extra})
+    ref = f"refs/heads/gh-readonly-queue/main/pr-7-{base}"
+    group = {"base_sha": base, "head_sha": squashed, "head_ref": ref}
+    assert act("merge_group", {"merge_group": group}).code == code
 
 
 def test_a_merge_group_takes_the_labels_of_its_pull_request(repo, act, api):
@@ -187,7 +248,19 @@ def test_a_push_covers_its_new_commits(repo, act, branch, before, expected):
         "after": two,
         "commits": [{"id": one}, {"id": two}],
     }
-    assert paths(act("push", event)) == expected
+    job = act("push", event)
+    assert (paths(job), job.upload) == (expected, None)
+
+
+@pytest.mark.parametrize(
+    ("label", "merged_at", "code"),
+    [("ai-assisted", None, 0), ("codeaudit-overrule", None, 1), ("codeaudit-overrule", "2026", 0)],
+)
+def test_a_push_takes_the_labels_of_its_pull_request(repo, act, api, label, merged_at, code):
+    before, after = repo.git("rev-parse", "HEAD"), repo.commit({"a.py": AI_PYTHON})
+    api.pull = {"labels": [{"name": label}], "head": {"sha": after}}
+    api.pull |= {"merged_at": merged_at, "merge_commit_sha": after}
+    assert act("push", {"ref": "refs/heads/main", "before": before, "after": after}).code == code
 
 
 def test_a_schedule_audits_the_tree_in_a_category_of_its_own(repo, act):

@@ -2,6 +2,7 @@
 
 import json
 
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -9,7 +10,7 @@ from codeaudit.core.errors import CodeauditError
 from codeaudit.git.entries import parse_raw
 from codeaudit.languages.notebooks import notebook_code
 from tests.languages import SAMPLES, model_for, skipped
-from tests.support import BIN, run
+from tests.support import AI_PYTHON, BIN, HUMAN_PYTHON, run, scored_lines
 
 CAPS = "ulimit -v 1500000 -t 60"
 
@@ -104,3 +105,31 @@ def test_any_notebook_is_read_or_refused(value):
     except ValueError:
         return
     assert not code or code.encode().endswith(b"\n")
+
+
+@pytest.mark.parametrize(
+    ("reason", "text"),
+    [
+        ("long-line", f"DATA = '{'x' * 200_001}'\n"),
+        ("binary", "# " + "\0" * 500 + "\n"),
+        ("oversized", "".join(f"name_{n} = '{'x' * 200}'\n" for n in range(20_000))),
+    ],
+    ids=["long-line", "binary", "oversized"],
+)
+def test_a_gate_scores_what_is_added_to_a_file_that_was_past_a_limit(repo, reason, text):
+    start = text.count("\n")
+    repo.commit({"a.py": text})
+    for addition, expected in ((HUMAN_PYTHON, 0), (AI_PYTHON, 1)):
+        repo.commit({"a.py": text + addition})
+        code, change = repo.gate("HEAD", "--fail-on=undeclared")
+        assert (code, change["skipped"][0]["reason"]) == (expected, reason)
+        assert min(scored_lines(change)) == start + 1
+        repo.git("reset", "-q", "--hard", "HEAD~")
+
+
+def test_a_gate_rejects_an_oversized_script_but_no_oversized_program(repo):
+    padding = "# padding\n" * 400_001
+    repo.commit({"tool": f"#!/usr/bin/env python3\n{padding}", "program": f"\x7fELF\0{padding}"})
+    code, change = repo.gate("HEAD", "--fail-on=undeclared")
+    reasons = {file["path"]: file["reason"] for file in change["skipped"]}
+    assert (code, reasons) == (1, {"tool": "oversized", "program": "unsupported"})

@@ -1,10 +1,13 @@
 """What each ref of a push is judged by, and which branch holds the rules."""
 
 import json
+import random
 import time
 
 import pytest
 
+from codeaudit.git.gains import Held, Update, find_gains
+from codeaudit.git.repository import Repository
 from tests.support import AI_JAVA, AI_PYTHON, DECLARING, HUMAN_PYTHON, Repo, assert_one_line_error
 from tests.test_hooks import install, server  # noqa: F401
 
@@ -191,3 +194,38 @@ def test_a_fork_that_is_behind_is_not_blamed_for_its_project(repo, tmp_path, pro
     clone.commit({"a.py": AI_PYTHON})
     clone.git("push", "-q", "--no-verify", fork, "work:main")
     assert rejected(clone, project, "work")
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_in_any_history_only_a_tip_or_the_default_branch_excuses_code(repo, seed):
+    draw, stream = random.Random(seed), ""
+    history = {0: {0}}
+    for mark in range(1, 26):
+        first, *others = dict.fromkeys(draw.choices(range(max(mark - 6, 0), mark), k=2))
+        others = others if draw.random() < 0.3 else []
+        history[mark] = {mark}.union(*(history[parent] for parent in (first, *others)))
+        names = [
+            f"refs/all/{parent}" if parent else "refs/heads/main" for parent in (first, *others)
+        ]
+        stream += (
+            f"commit refs/all/{mark}\ncommitter T <t@example.com> {1_900_000_000 + mark} +0000\n"
+        )
+        stream += f"data 0\nfrom {names[0]}\n" + "".join(f"merge {name}\n" for name in names[1:])
+    repo.git("fast-import", "--quiet", stdin=stream)
+    ids = repo.git("rev-parse", "main", *(f"refs/all/{mark}" for mark in range(1, 26))).split()
+    tips = {"main": draw.randrange(8), "a": draw.randrange(26), "b": draw.randrange(26)}
+    for name, mark in tips.items():
+        repo.git("update-ref", f"refs/heads/{name}", ids[mark])
+    target, settled = ids[tips["main"]], history[tips["main"]]
+    held = Held(target, ["refs/heads/main"], [target], ["refs/heads/"])
+    repository = Repository(repo.path)
+    for name in ("main", "a", "new"):
+        trusted = settled if name == "main" else settled | set(tips.values())
+        old = ids[tips[name]] if name in tips else None
+        updates = [Update(f"refs/heads/{name}", old, commit) for commit in ids]
+        gains = {ids.index(g.span.head): g for g in find_gains(repository, updates, held)}
+        assert set(gains) == set(history) - trusted
+        known = set().union(*(history[mark] for mark in trusted))
+        for head, gain in gains.items():
+            assert gain.span.bases and set(map(ids.index, gain.span.bases)) <= trusted
+            assert set(map(ids.index, gain.commits)) == history[head] - known

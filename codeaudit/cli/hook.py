@@ -44,6 +44,7 @@ def install(hook_type: str, request: Request, **_: object) -> None:
     from codeaudit.config.setup import checkout, own_setup
     from codeaudit.git.repository import Repository
     from codeaudit.integrations.hooks.install import install_hook
+    from codeaudit.integrations.hooks.places import takes_push_options
 
     repository = Repository()
     setup = own_setup(checkout(repository), request)
@@ -52,7 +53,7 @@ def install(hook_type: str, request: Request, **_: object) -> None:
     for line in install_hook(repository, hook_type, program(), options, setup.settings.enforces):
         click.echo(line)
     overrules = any(option.startswith(("--allow-overrule", "--maintainer")) for option in options)
-    if overrules and not repository.is_enabled("receive.advertisePushOptions"):
+    if overrules and not takes_push_options(repository):
         click.echo("Overruling needs push options: git config receive.advertisePushOptions true")
 
 

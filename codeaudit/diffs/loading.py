@@ -6,9 +6,10 @@ from dataclasses import dataclass
 from msgspec import Struct
 from msgspec.structs import replace
 
-from codeaudit.core.changes import Change, FileChange, Skipped, SkipReason, to_ranges
+from codeaudit.core.changes import UNSCORABLE, Change, FileChange, Skipped, SkipReason, to_ranges
 from codeaudit.diffs.attributes import MAX_ATTRIBUTES_BYTES, attribute_files, marks
 from codeaudit.diffs.novelty import new_lines
+from codeaudit.diffs.salvage import MAX_SALVAGED_BYTES, salvage
 from codeaudit.diffs.sources import (
     Families,
     Source,
@@ -17,6 +18,7 @@ from codeaudit.diffs.sources import (
     is_named_as_source,
     is_scored,
     read_sources,
+    read_texts,
     reason_by_kind,
     reason_by_place,
     to_source,
@@ -173,6 +175,11 @@ def read_changes(
         families,
     )
     comparisons = [[_compare(file, texts, selection) for file in side] for side in sides]
+    if selection.strict:
+        comparisons = [
+            [_salvaged(repository, file) or pair for file, pair in zip(side, pairs, strict=True)]
+            for side, pairs in zip(sides, comparisons, strict=True)
+        ]
     lines = iter(new_lines(comparisons))
     unsupported = []
     for change, listing in zip(changes, listings, strict=True):
@@ -262,6 +269,20 @@ def _compare(file: _File, texts: Texts, selection: Selection) -> tuple[str, str]
     return old_text, after.text
 
 
+def _salvaged(repository: Repository | None, file: _File) -> tuple[str, str] | None:
+    """The file stays on the list of skips, since only a part of it is scored."""
+    old, new = file.entry.old, file.entry.new
+    if not (old and new and file.reported and file.was_unscorable and file.reason in UNSCORABLE):
+        return None
+    texts = read_texts(repository, (old, new), MAX_SALVAGED_BYTES)
+    if old.content not in texts or new.content not in texts:
+        return None
+    if not (found := salvage(new.path, texts[old.content], texts[new.content])):
+        return None
+    before, file.source = found
+    return before, file.source.text
+
+
 def _skipped(file: _File, reason: SkipReason, lines: int = 0) -> Skipped:
     path, language = file.entry.path, file.unsupported_language
     is_source = reason is not SkipReason.UNSUPPORTED or bool(language) or not is_no_source(path)
@@ -290,7 +311,7 @@ def _assemble(
             numbers = [number for number in numbers if rows[number - 1] != FILLER]
         if file.reported and file.reason:
             change.skipped.append(_skipped(file, file.reason, counts.get(file.entry, 0)))
-        elif file.reported and file.source and numbers:
+        if file.reported and file.source and numbers:
             source = file.source
             change.files.append(FileChange(path, source.language, source.text, to_ranges(numbers)))
     return change

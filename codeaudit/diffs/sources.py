@@ -110,7 +110,7 @@ def read_sources(
             continue
         if size <= size_limit(version.path):
             doubtful += [] if is_named else [version]
-        elif size <= _MAX_SNIFFED_BYTES and has_shared_suffix(version.path):
+        elif size <= _MAX_SNIFFED_BYTES and _only_its_start_tells(version):
             doubtful.append(version)
     starts: dict[str | Path, str] = {}
     for batch in batches(doubtful, lambda version: sizes[version.content], BYTES_AT_ONCE):
@@ -123,6 +123,11 @@ def read_sources(
             elif has_shared_suffix(version.path) or language_by_shebang(start):
                 wanted.append(version)
     return {**starts, **_read_within(repository, wanted, sizes)}
+
+
+def _only_its_start_tells(version: Version) -> bool:
+    is_script = not suffix_of(version.path) or bool(version.mode & stat.S_IXUSR)
+    return has_shared_suffix(version.path) or (is_script and not language_by_suffix(version.path))
 
 
 def holds_source(repository: Repository, versions: Iterable[Version]) -> bool:

@@ -163,12 +163,12 @@ def tree_entries(repository: Repository, commit: str, pathspecs: Sequence[str] =
     return next(parse_raw(repository.run("diff-tree", "-r", *_RAW, *sides, "--", *pathspecs)))
 
 
-def list_notes(repository: Repository, ref: str) -> dict[str, tuple[str, int]]:
-    """Return the blob and the size of each commit's note."""
-    if not repository.describe_objects([f"{ref}^{{tree}}"]):
-        return {}
+def list_notes(repository: Repository, *refs: str) -> dict[str, tuple[str, int]]:
+    """Return the blob and the size of each commit's note, from the last ref that has one."""
+    trees = repository.describe_objects(f"{ref}^{{tree}}" for ref in refs)
+    listed = b"".join(repository.run("ls-tree", "-rlz", "--full-tree", tree) for tree in trees)
     notes = {}
-    for row in to_text(repository.run("ls-tree", "-rlz", "--full-tree", ref)).split("\0")[:-1]:
+    for row in to_text(listed).split("\0")[:-1]:
         facts, _, name = row.partition("\t")
         _, kind, blob, size = facts.split()
         # Git spreads many notes over folders, named by the first digits of the commit.

@@ -50,6 +50,21 @@ class Remote:
         if self._remote_tip(ref):
             self._fetch_tip(f"+{ref}:{ref}")
 
+    def copy_ref(self, url: str | None, ref: str, local: str) -> None:
+        """Make `local` what `ref` is in another repository, or remove it: runners keep clones."""
+        self.repository.run("update-ref", "-d", local)
+        if url and self._remote_tip(ref, url):
+            depth = ["--depth=1"] if self.cut_off() else []
+            self.repository.run(*_FETCH, *depth, "--", url, f"+{ref}:{local}", env=self._env)
+
+    def change_same_lines(self, first: Span, second: Span) -> bool:
+        def patch_id(span: Span) -> list[bytes]:
+            options = ("--no-renames", "--text", "--patch", "--unified=0")
+            patch = self.repository.run("diff-tree", *options, span.bases[0], str(span.commit))
+            return self.repository.run("patch-id", "--stable", stdin=patch).split()[:1]
+
+        return len(first.bases) == len(second.bases) == 1 and patch_id(first) == patch_id(second)
+
     def span(self, head: str, known: Sequence[str], description: str) -> Span:
         """Return what `head` adds to the known commits, with every commit of it at hand."""
 
@@ -72,8 +87,8 @@ class Remote:
         file = self.repository.git_path("shallow")
         return set(file.read_text().split()) if file.exists() else set()
 
-    def _remote_tip(self, ref: str) -> str | None:
-        listed = to_text(self.repository.run("ls-remote", "origin", ref, env=self._env))
+    def _remote_tip(self, ref: str, url: str = "origin") -> str | None:
+        listed = to_text(self.repository.run("ls-remote", "--", url, ref, env=self._env))
         rows = (line.split("\t") for line in listed.split("\n"))
         return next((row[0] for row in rows if row[-1] == ref), None)
 

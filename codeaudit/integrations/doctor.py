@@ -17,6 +17,7 @@ from codeaudit.git.revisions import find_commit
 from codeaudit.git.snapshot import Snapshot
 from codeaudit.integrations.hooks import HOOK_TYPES, Server
 from codeaudit.integrations.hooks.install import GATE, installed_key
+from codeaudit.integrations.hooks.places import takes_push_options
 from codeaudit.integrations.hooks.scripts import read_script
 from codeaudit.integrations.hooks.survey import Mention, find_mentions
 from codeaudit.plumbing.phrases import count
@@ -149,8 +150,8 @@ class Doctor:
             finding = f"{place}: {_policy(settings)}; rules from {rules}"
             yield Check(State.OK, hook, finding, is_gate=settings.enforces)
         may_overrule = hook == "pre-receive" and (server.allow_overrule or server.maintainers)
-        if may_overrule and not self._repository.is_enabled("receive.advertisePushOptions"):
-            remedy = "run `git config receive.advertisePushOptions true`, unless the forge does"
+        if may_overrule and not takes_push_options(self._repository):
+            remedy = "run `git config receive.advertisePushOptions true`"
             yield Check(State.NOTE, hook, "nobody can overrule without push options", remedy)
 
     def _hook_settings(self, hook: str, request: Request) -> tuple[Settings, str]:

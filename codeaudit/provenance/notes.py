@@ -12,6 +12,8 @@ from codeaudit.provenance.signatures import Signatures, model_named
 from codeaudit.provenance.statement import Claim, Statement
 
 NOTES_REF = "refs/notes/ai"
+# The Action fetches the notes of a pull request's fork into this ref.
+FORK_NOTES_REF = "refs/codeaudit/fork-notes"
 
 _ENTRY = re.compile(r"\s+(\S+) +(\d{1,9}(?:-\d{1,9})?(?:, ?\d{1,9}(?:-\d{1,9})?)*)\s*")
 _AI_KEY = re.compile(r"(s_\w+)::t_\w+|([0-9a-fA-F]+)")
@@ -20,7 +22,7 @@ _AI_KEY = re.compile(r"(s_\w+)::t_\w+|([0-9a-fA-F]+)")
 def read_notes(
     repository: Repository, commits: Collection[str], signatures: Signatures, ref: str = NOTES_REF
 ) -> Iterator[tuple[str, Statement]]:
-    notes, blobs = list_notes(repository, ref) if commits else {}, {}
+    notes, blobs = list_notes(repository, FORK_NOTES_REF, ref) if commits else {}, {}
     for commit in filter(notes.__contains__, commits):
         blob, size = notes[commit]
         if size > MAX_RECORD_BYTES:

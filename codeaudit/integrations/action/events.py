@@ -12,14 +12,15 @@ from codeaudit.core.results import Report
 from codeaudit.engine.curvature import add_curvature
 from codeaudit.engine.scan import scan_change
 from codeaudit.git.remote import Remote, open_remote
-from codeaudit.git.repository import Repository
+from codeaudit.git.repository import GitError, Repository
 from codeaudit.git.revisions import Span, commit_spans, resolve
 from codeaudit.integrations.action import pulls
+from codeaudit.integrations.action.api import ApiError
 from codeaudit.integrations.action.contributors import find_contributor
 from codeaudit.integrations.action.inputs import Run
-from codeaudit.integrations.action.pulls import ApiError
+from codeaudit.integrations.action.labels import has_label, overrule
 from codeaudit.plumbing.json_values import dig, items
-from codeaudit.provenance.notes import NOTES_REF
+from codeaudit.provenance.notes import FORK_NOTES_REF, NOTES_REF
 
 Target = str | None
 
@@ -82,10 +83,12 @@ def scan_event(run: Run, request: Request) -> Report:
     except ApiError as error:
         pull = None
         notices.append(f"The pull request's labels and text could not be read: {error}.")
-    declared, overruled = tuple(pulls.declarations(run, pull)), pulls.overrule(run, pull)
-    if not overruled and pulls.has_label(pull, run.overrule_label):
+    notices += _fetch_fork_notes(run, remote, pull)
+    declared, overruled = tuple(pulls.declarations(run, pull)), overrule(run, pull)
+    if not overruled and has_label(pull, run.overrule_label):
         notices.append(
-            f"The label {run.overrule_label} predates this run: set it again to overrule."
+            f"The label {run.overrule_label} counts only if a person set it after the last push: "
+            "set it again to overrule."
         )
 
     request = replace(
@@ -106,9 +109,30 @@ def scan_event(run: Run, request: Request) -> Report:
     # It is opened anew, as fetching may have ended its shallowness.
     repository = Repository()
     setup = target_setup(repository, request, target, [span.head])
-    return add_curvature(
-        scan_change(repository, span, setup).with_notices(*notices), setup.settings
-    )
+    report = scan_change(repository, span, setup)
+    if report.violations and (original := _before_merging(run, remote, span, pull)):
+        report = scan_change(Repository(), original, setup)
+    return add_curvature(report.with_notices(*notices), setup.settings)
+
+
+def _fetch_fork_notes(run: Run, remote: Remote, pull: object) -> list[str]:
+    """git-ai pushes its notes to the repository that has the branch."""
+    url = dig(pull, "head", "repo", "clone_url")
+    is_fork = url and dig(pull, "head", "repo", "full_name") != run.repository
+    try:
+        remote.copy_ref(str(url) if is_fork else None, NOTES_REF, FORK_NOTES_REF)
+    except GitError as error:
+        return [f"The fork's git-ai notes could not be fetched: {error}."]
+    return []
+
+
+def _before_merging(run: Run, remote: Remote, merged: Span, pull: object) -> Span | None:
+    """A merge that squashes or rebases makes new commits, without the notes of the old ones."""
+    head = None if run.is_pull_request else dig(pull, "head", "sha")
+    if not head or head == merged.head or not (commit := remote.commit_if_kept(str(head))):
+        return None
+    original = remote.span(commit, merged.bases, f"the pull request behind {merged.description}")
+    return original if remote.change_same_lines(original, merged) else None
 
 
 def _audit(run: Run, remote: Remote, request: Request) -> Report:

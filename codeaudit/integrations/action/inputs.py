@@ -83,3 +83,12 @@ class Run:
     @property
     def is_pull_request(self) -> bool:
         return "pull_request" in self.event
+
+    @property
+    def pull_number(self) -> int:
+        return int(self.fact("pull_request", "number"))
+
+    @property
+    def is_github(self) -> bool:
+        """Gitea and Forgejo run the same actions, and have their API under this path."""
+        return not self.api_url.rstrip("/").endswith("/api/v1")

@@ -4,15 +4,17 @@ import tempfile
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
-from urllib.parse import quote
 
 from codeaudit.core.results import Report, Verdict
+from codeaudit.integrations.action.api import ApiError, call, pages
 from codeaudit.integrations.action.comment import comment_text
 from codeaudit.integrations.action.inputs import Run
-from codeaudit.integrations.action.pulls import ApiError, call, has_label, pages
+from codeaudit.integrations.action.labels import add_label, has_label, remove_label
+from codeaudit.integrations.action.upload import prepare_upload
 from codeaudit.plumbing.json_values import dig
 from codeaudit.report import write_report
 
+_GITEA_ACTIONS = -2
 _MARKER = "<!-- codeaudit report -->"
 
 
@@ -36,11 +38,8 @@ def write_outputs(run: Run, report: Report, files: dict[str, Path]) -> None:
         "declared": str(bool(change.declarations)).lower(),
         "passed": str(not report.violations).lower(),
         **{f"{name}-file": path for name, path in files.items()},
-        "upload": str(run.upload_sarif and not run.event.get("deleted")).lower(),
+        **prepare_upload(run, report, files["sarif"].parent),
     }
-    if run.is_pull_request:
-        # Lines are numbered as in the head, not as in the trial merge that is checked out.
-        outputs |= {"ref": f"refs/pull/{_number(run)}/head", "sha": change.commit}
     with run.output_file.open("a", encoding="utf-8") as stream:
         stream.writelines(f"{name}={value}\n" for name, value in outputs.items())
 
@@ -53,14 +52,7 @@ def update_pull_request(run: Run, report: Report) -> Iterator[str]:
         try:
             update(run, report)
         except ApiError as error:
-            yield (
-                f"The {what} could not be updated: {error}. This needs `pull-requests: write`, "
-                "which a fork's run has only in the workflow from `codeaudit init --workflow`."
-            )
-
-
-def _number(run: Run) -> int:
-    return int(run.fact("pull_request", "number"))
+            yield f"The {what} could not be updated: {error}."
 
 
 def _concerns_ai(report: Report) -> bool:
@@ -71,7 +63,7 @@ def _comment(run: Run, report: Report) -> None:
     if not run.comment:
         return
     body = {"body": f"{_MARKER}\n{comment_text(report)}"}
-    comments = f"issues/{_number(run)}/comments"
+    comments = f"issues/{run.pull_number}/comments"
     marked = (c for c in pages(run, comments) if str(dig(c, "body")).startswith(_MARKER))
     if ours := next((comment for comment in marked if _is_ours(run, comment)), None):
         call(run, "PATCH", f"issues/comments/{ours['id']}", body)
@@ -81,7 +73,7 @@ def _comment(run: Run, report: Report) -> None:
 
 def _is_ours(run: Run, comment: object) -> bool:
     """Anyone can post the marker, and could then rewrite a report placed in their comment."""
-    if dig(comment, "user", "type") == "Bot":
+    if dig(comment, "user", "type") == "Bot" or dig(comment, "user", "id") == _GITEA_ACTIONS:
         return True
     with suppress(ApiError):
         return dig(comment, "user", "login") == dig(call(run, "GET", "/user"), "login")
@@ -89,12 +81,9 @@ def _is_ours(run: Run, comment: object) -> bool:
 
 
 def _label(run: Run, report: Report) -> None:
-    pull, labels = run.event["pull_request"], f"issues/{_number(run)}/labels"
-    outdated = [run.overrule_label] if run.event.get("action") == "synchronize" else []
+    if run.event.get("action") in ("synchronize", "synchronized"):
+        remove_label(run, run.overrule_label)
     if not _concerns_ai(report):
-        outdated.append(run.label)
-    elif run.label and not has_label(pull, run.label):
-        call(run, "POST", labels, {"labels": [run.label]})
-    for name in outdated:
-        if has_label(pull, name):
-            call(run, "DELETE", f"{labels}/{quote(name, safe='')}")
+        remove_label(run, run.label)
+    elif run.label and not has_label(run.event["pull_request"], run.label):
+        add_label(run, run.label)

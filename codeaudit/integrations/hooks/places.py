@@ -84,3 +84,9 @@ def is_framework_s(script: str) -> bool:
 def has_companion(repository: Repository) -> bool:
     """Tell whether a commit-msg hook will enforce the policy of pre-commit."""
     return any(COMPANION in read_script(p) for p in scripts_that_run(repository, "commit-msg"))
+
+
+def takes_push_options(repository: Repository) -> bool:
+    """Gitea switches them on in a git config of its own."""
+    is_forge = hook_path(repository, "pre-receive").parent.name == "pre-receive.d"
+    return is_forge or repository.is_enabled("receive.advertisePushOptions")
