@@ -23,6 +23,7 @@ from tests.support import (
     assert_one_line_error,
     copy_project,
     run,
+    sample,
     stdlib,
 )
 
@@ -215,6 +216,13 @@ def test_the_server_follows_its_default_branch_and_reads_notes_of_the_same_push(
     repo.git("notes", "--ref=ai", "add", "-m", "a.py\n  abcd 1-999\n---\n{}")
     assert repo.try_git("push", "origin", "main", "refs/notes/ai")[0] == 0
 
+    repo.commit({"A.java": AI_JAVA, ".codeaudit.toml": 'fail-on = "undeclared"'}, DECLARING)
+    repo.git("push", "-q")
+    repo.commit({"a.ts": sample("assistant.ts")})
+    repo.git("notes", "--ref=ai", "add", "-m", "a.ts\n  abcd 1-999\n---\n{}")
+    assert "push refs/notes/ai first" in repo.try_git("push")[1]
+    assert [repo.try_git("push", "origin", ref)[0] for ref in ("refs/notes/ai", "main")] == [0, 0]
+
 
 def test_only_a_maintainer_can_overrule_with_a_push_option(repo, server):
     server.git("config", "receive.advertisePushOptions", "true")
@@ -295,6 +303,8 @@ def test_the_pre_commit_framework_runs_all_three_hooks(repo, server, tmp_path, m
         for name in ("codeaudit", "codeaudit-commit-msg", "codeaudit-pre-push")
     ]
     config = {"repos": [{"repo": source.path.as_uri(), "rev": source.commit(), "hooks": hooks}]}
+    # This keeps the framework from passing the message file.
+    config["files"] = "^src/"
     repo.commit({".pre-commit-config.yaml": json.dumps(config)})
     types = ("-t", "pre-commit", "-t", "commit-msg", "-t", "pre-push")
     assert run(BIN / "pre-commit", "install", *types, cwd=repo.path).returncode == 0

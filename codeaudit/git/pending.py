@@ -44,3 +44,9 @@ def commit_nothing(repository: Repository, message: str, sign_off: bool) -> None
     """Add a commit that changes no file. Whatever is staged stays staged."""
     options = ["--quiet", "--only", "--allow-empty", "--file=-", *["--signoff"] * sign_off]
     repository.run("commit", *options, stdin=to_bytes(message))
+
+
+def message_file(repository: Repository) -> Path:
+    """`git merge` drafts its message in a file of its own. The one in use was written last."""
+    files = [repository.git_dir / name for name in ("COMMIT_EDITMSG", "MERGE_MSG")]
+    return max(files, key=lambda file: file.stat().st_mtime_ns if file.exists() else 0)

@@ -13,7 +13,8 @@ from codeaudit.core.errors import CodeauditError
 OLDEST_GIT = (2, 31)
 
 _OPTIONS = ("--no-replace-objects", "-c", "core.fsmonitor=")
-_CONNECTING = ("clone", "fetch", "ls-remote")
+# A commit runs the user's own hooks, which may fetch.
+_CONNECTING = ("clone", "fetch", "ls-remote", "commit")
 _MISSING = re.compile(rb"(?i)(?:unable to|could not) (?:read|fetch|parse)\D*?\b([0-9a-f]{40,64})")
 _ENVIRONMENT = {
     "GIT_NO_LAZY_FETCH": "1",

@@ -22,9 +22,9 @@ def brief(report: Report) -> Iterator[str]:
         notes[_REMARKS:] = [f"`codeaudit scan` has {count(more, 'further notice')}."]
     findings = [finding for change in report.changes for finding in change.findings]
     if not findings:
-        yield sentences(headline(report), _skipped(report), *notes)
+        yield sentences(_verdict(report), _skipped(report), *notes)
         return
-    yield sentences(headline(report), _skipped(report))
+    yield sentences(_verdict(report), _skipped(report))
     strongest = sorted((f.group for f in findings if f.group), key=lambda group: -group.score)
     files = group_by(strongest, lambda group: group.path)
     for path, groups in list(files.items())[:_FILES]:
@@ -41,6 +41,15 @@ def brief(report: Report) -> Iterator[str]:
     if not report.violations:
         advice = (finding for finding in findings if finding.status is Standing.ADVICE)
         yield from unique(finding.remedies[0] for finding in advice if finding.remedies)[:1]
+
+
+def _verdict(report: Report) -> str:
+    """Each ref of a push is a change of its own, and the worst comes first."""
+    first, *others = report.changes
+    if not others:
+        return headline(report)
+    which = f"Of {len(report.changes):,} changes, none is worse than {first.description}."
+    return sentences(which, headline(report))
 
 
 def _skipped(report: Report) -> str:

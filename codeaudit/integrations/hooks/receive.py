@@ -15,12 +15,16 @@ from codeaudit.engine.calibrate import run_calibrated
 from codeaudit.engine.pipeline import Pipeline
 from codeaudit.git.defaults import Defaults
 from codeaudit.git.repository import Repository
+from codeaudit.git.revisions import has_refs
 from codeaudit.integrations.hooks import DEFAULT_BUDGET, Server
 from codeaudit.integrations.hooks.updates import Arrival, parse_updates, peel
 from codeaudit.plumbing.deadline import latest_within
 from codeaudit.provenance.notes import NOTES_REF
 
 _OVERRULE_OPTION = "codeaudit.overrule"
+_NOTES_COME_LATE = (
+    f"git-ai sends its notes only after the branch. If they declare this, push {NOTES_REF} first."
+)
 
 # Not all refs: a forge fills refs/pull/ and the like from forks, without running this hook.
 _JUDGED = ("refs/heads/", "refs/tags/")
@@ -82,6 +86,9 @@ def check_receive(
             raise CodeauditError(problem)
         return f"nothing was checked, and git goes on: {problem}"
     arrival.remember_overrule(report)
+    is_undeclared = any(finding.group for finding in report.violations)
+    if is_undeclared and notes == NOTES_REF and has_refs(repository, NOTES_REF):
+        report = report.with_notices(_NOTES_COME_LATE)
     if _requested_overrule() is not None and not request.overruled:
         return report.with_notices(
             "The overrule does not count: it needs a reason, and permission."

@@ -13,6 +13,7 @@ from codeaudit.core.errors import CodeauditError
 from codeaudit.core.results import Report
 from codeaudit.engine.scan import scan_change
 from codeaudit.engine.targets import NoTargetError
+from codeaudit.git.pending import message_file
 from codeaudit.git.repository import GitError, Repository
 from codeaudit.git.revisions import parse_span, pending_commit, staged_span
 from codeaudit.git.snapshot import Snapshot
@@ -36,6 +37,9 @@ class Hook:
     def check(self, read_input: Callable[[], bytes]) -> Report | str:
         """Return the report, or else what there is to say as git goes on without one."""
         repository = Repository()
+        # The framework's top-level `files` and `exclude` also filter out the message file.
+        if self._name.endswith("commit-msg") and not self._arguments and "PRE_COMMIT" in os.environ:
+            self._arguments = [str(message_file(repository))]
         if self._name == "prepare-commit-msg":
             from codeaudit.integrations.hooks.prepare import prepare_message
 
