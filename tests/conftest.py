@@ -61,3 +61,12 @@ def repo(tmp_path):
     repo = Repo.create(tmp_path / "project")
     repo.commit({"README.md": "A project.\n"}, "start")
     return repo
+
+
+@pytest.fixture
+def server(repo, tmp_path):
+    """A bare repository that is the `origin` of `repo`."""
+    server = Repo.create(tmp_path / "server.git", "--bare")
+    repo.git("remote", "add", "origin", server.path)
+    repo.git("push", "-q", "-u", "origin", "main")
+    return server

@@ -185,7 +185,7 @@ class Gitea:
         while True:
             event = self.receiver.events.get(timeout=60)
             labels = [own["name"] for own in event["pull_request"]["labels"]]
-            if event["action"] == action and label in (None, *labels):
+            if event["action"] == action and "comment" not in event and label in (None, *labels):
                 return event
 
     def _wait_until_up(self, process):

@@ -96,6 +96,23 @@ def copy_project(path):
     return path
 
 
+def install(repo, *arguments):
+    result = repo.codeaudit("hook", "install", *arguments)
+    assert result.returncode == 0, result.stderr
+
+
+def script(path, text):
+    path.parent.mkdir(exist_ok=True)
+    path.write_text(f"#!/bin/sh\n{text}\n")
+    path.chmod(0o755)
+
+
+def try_commit(repo, files, message="change", **options):
+    repo.write(files)
+    repo.git("add", "-A")
+    return repo.try_git("commit", "-qm", message, **options)
+
+
 class Repo:
     def __init__(self, path):
         self.path = Path(path)

@@ -177,7 +177,7 @@ def test_an_overrule_needs_a_person_after_the_last_push(
 ):
     feature(repo, {"a.py": AI_PYTHON})
     event = pull_request(repo, "labeled", labels=["codeaudit-overrule", "other"])
-    event["pull_request"]["head"]["repo"] = {"pushed_at": pushed}
+    api.pull = {"head": {"repo": {"pushed_at": pushed}}}
     setting = {"event": "labeled", "label": {"name": "codeaudit-overrule"}}
     api.timeline = [setting | {"actor": {"type": setter}, "created_at": "2026-01-01T11:00:00Z"}]
     job = act("pull_request", event | {"label": {"name": label}, "sender": {"type": setter}})

@@ -6,9 +6,8 @@ import shutil
 
 import pytest
 
-from tests.support import AI_PYTHON, PROJECT, needs, run
+from tests.support import AI_PYTHON, PROJECT, install, needs, run, script
 from tests.test_hook_managers import GATE, LEFTHOOK, set_up
-from tests.test_hooks import install, script, server  # noqa: F401
 
 POLICY = {".codeaudit.toml": 'fail-on = "undeclared"\n'}
 
@@ -24,7 +23,7 @@ def lets_ai_through(repo):
     return repo.try_git("push")[0] == 0
 
 
-def test_a_working_gate_is_described(repo, server):  # noqa: F811
+def test_a_working_gate_is_described(repo, server):
     assert doctor(repo)[1].endswith("No gate is configured here.")
     install(repo, "pre-push", *GATE)
     code, output = doctor(repo)
@@ -43,7 +42,7 @@ def test_a_working_gate_is_described(repo, server):  # noqa: F811
         ("git config --global core.hooksPath /nowhere", "takes its hooks from /nowhere"),
     ],
 )
-def test_a_gate_that_git_would_not_run_is_a_problem(repo, server, command, cause):  # noqa: F811
+def test_a_gate_that_git_would_not_run_is_a_problem(repo, server, command, cause):
     install(repo, "pre-push", *GATE)
     run("sh", "-c", command, cwd=repo.path)
     code, output = doctor(repo)
@@ -69,7 +68,7 @@ def test_a_policy_needs_a_hook_or_a_job_and_a_target(repo):
     assert (code, "default branch is not known" in output) == (1, True)
 
 
-def test_a_server_s_hand_made_hook_is_read(server):  # noqa: F811
+def test_a_server_s_hand_made_hook_is_read(server):
     hook = server.path / "hooks/pre-receive"
     text = (PROJECT / "hooks/pre-receive").read_text().replace("\nfail_on=", "\nfail_on=any")
     script(hook, text)

@@ -142,6 +142,9 @@ def test_the_comment_and_the_labels_follow_a_pull_request_from_a_fork(gitea, rep
     assert action(project, "label_updated", OVERRULE).returncode == 0
     assert ["Overruled" in report for report in reports()] == [True]
 
+    gitea.call("visitor", "PATCH", f"repos/{project}/pulls/1", {"title": "A better title"})
+    assert action(project, "edited").returncode == 0
+
     # A token that may not write leaves the label in place, and another label must not revive it.
     repo.commit({"a.py": f"{AI_PYTHON}x = 1\n"})
     repo.git("push", "-q", fork, "main:feature")

@@ -8,8 +8,7 @@ import yaml
 
 from codeaudit.core.errors import CodeauditError
 from codeaudit.integrations.hooks import lefthook
-from tests.support import AI_PYTHON, DECLARING, Repo, needs, run
-from tests.test_hooks import install, script, server, try_commit  # noqa: F401
+from tests.support import AI_PYTHON, DECLARING, Repo, install, needs, run, script, try_commit
 
 GATE = ("--fail-on", "undeclared")
 LEFTHOOK = "# Ours.\npre-push:\n    commands:\n        seen:\n            run: echo other hook\n"
@@ -31,7 +30,7 @@ def push_another_branch(repo, name):
 
 @pytest.mark.parametrize("manager", ["husky", "lefthook"])
 @pytest.mark.parametrize("is_set_up", [True, False], ids=["set up", "fresh clone"])
-def test_a_gate_outlasts_its_manager_s_reinstall(repo, server, manager, is_set_up):  # noqa: F811
+def test_a_gate_outlasts_its_manager_s_reinstall(repo, server, manager, is_set_up):
     theirs = (
         {".husky/pre-push": "cat > .git/seen\n"}
         if manager == "husky"
@@ -62,7 +61,7 @@ def test_a_gate_outlasts_its_manager_s_reinstall(repo, server, manager, is_set_u
     assert repo.try_git("push", "origin", "after")[0] == 0
 
 
-def test_lefthook_without_use_stdin_is_no_pass(repo, server):  # noqa: F811
+def test_lefthook_without_use_stdin_is_no_pass(repo, server):
     command = "codeaudit hook run pre-push --fail-on undeclared -- {1} {2}"
     repo.commit({"lefthook.yml": LEFTHOOK.replace("echo other hook", command), "a.py": AI_PYTHON})
     set_up(repo, "lefthook")

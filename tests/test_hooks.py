@@ -22,37 +22,15 @@ from tests.support import (
     Repo,
     assert_one_line_error,
     copy_project,
+    install,
     run,
     sample,
+    script,
     stdlib,
+    try_commit,
 )
 
 FINDING = "Likely AI-written"
-
-
-@pytest.fixture
-def server(repo, tmp_path):
-    server = Repo.create(tmp_path / "server.git", "--bare")
-    repo.git("remote", "add", "origin", server.path)
-    repo.git("push", "-q", "-u", "origin", "main")
-    return server
-
-
-def install(repo, *arguments):
-    result = repo.codeaudit("hook", "install", *arguments)
-    assert result.returncode == 0, result.stderr
-
-
-def script(path, text):
-    path.parent.mkdir(exist_ok=True)
-    path.write_text(f"#!/bin/sh\n{text}\n")
-    path.chmod(0o755)
-
-
-def try_commit(repo, files, message="change", **options):
-    repo.write(files)
-    repo.git("add", "-A")
-    return repo.try_git("commit", "-qm", message, **options)
 
 
 def import_commits(repo, edits):

@@ -6,8 +6,16 @@ import shutil
 import pytest
 
 from codeaudit.git.repository import OLDEST_GIT
-from tests.support import AI_PYTHON, BIN, DECLARING, assert_one_line_error, run, stdlib
-from tests.test_hooks import install, server, try_commit  # noqa: F401
+from tests.support import (
+    AI_PYTHON,
+    BIN,
+    DECLARING,
+    assert_one_line_error,
+    install,
+    run,
+    stdlib,
+    try_commit,
+)
 
 GATE = ("--fail-on=undeclared", "--time-budget=120")
 WITHOUT_FORK = """
@@ -38,7 +46,7 @@ def oldest_git(monkeypatch):
 
 
 @pytest.mark.parametrize("platform", ["oldest_git", "without_fork"])
-def test_the_hooks_and_an_audit_work(request, repo, server, platform):  # noqa: F811
+def test_the_hooks_and_an_audit_work(request, repo, server, platform):
     request.getfixturevalue(platform)
     for place, hook in ((repo, "commit-msg"), (repo, "pre-push"), (server, "pre-receive")):
         install(place, hook, *GATE)

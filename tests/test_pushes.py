@@ -8,8 +8,15 @@ import pytest
 
 from codeaudit.git.gains import Held, Update, find_gains
 from codeaudit.git.repository import Repository
-from tests.support import AI_JAVA, AI_PYTHON, DECLARING, HUMAN_PYTHON, Repo, assert_one_line_error
-from tests.test_hooks import install, server  # noqa: F401
+from tests.support import (
+    AI_JAVA,
+    AI_PYTHON,
+    DECLARING,
+    HUMAN_PYTHON,
+    Repo,
+    assert_one_line_error,
+    install,
+)
 
 GATE = ("--fail-on", "undeclared", "--time-budget", "120")
 POLICY = {".codeaudit.toml": 'fail-on = "undeclared"\n'}
@@ -17,7 +24,7 @@ LOOPHOLE = {".codeaudit.toml": 'fail-on = "undeclared"\nexclude = ["*"]\n'}
 
 
 @pytest.fixture(params=["pre-push", "pre-receive"])
-def switch_on(request, repo, server):  # noqa: F811
+def switch_on(request, repo, server):
     place = server if request.param == "pre-receive" else repo
     return lambda *options: install(place, request.param, *GATE, *options)
 
@@ -84,7 +91,7 @@ def test_a_rebase_brings_no_new_code(repo, switch_on):
     assert rejected(repo, "origin", "+branch")
 
 
-def test_an_overruled_branch_can_be_merged(repo, server, switch_on):  # noqa: F811
+def test_an_overruled_branch_can_be_merged(repo, server, switch_on):
     server.git("config", "receive.advertisePushOptions", "true")
     switch_on("--allow-overrule")
     repo.git("checkout", "-q", "-b", "branch")
@@ -96,7 +103,7 @@ def test_an_overruled_branch_can_be_merged(repo, server, switch_on):  # noqa: F8
     assert rejected(repo, "origin", "branch:main")
 
 
-def test_three_hundred_branches_cost_few_git_processes(repo, server, tmp_path):  # noqa: F811
+def test_three_hundred_branches_cost_few_git_processes(repo, server, tmp_path):
     repo.commit({"m.py": HUMAN_PYTHON})
     repo.git("push", "-q")
     install(server, "pre-receive", *GATE)
@@ -114,7 +121,7 @@ def test_three_hundred_branches_cost_few_git_processes(repo, server, tmp_path): 
     assert (tmp_path / "trace").read_text().count("built-in: git") < 100
 
 
-def test_pre_push_without_input_judges_the_current_branch(repo, server):  # noqa: F811
+def test_pre_push_without_input_judges_the_current_branch(repo, server):
     repo.commit({"a.py": AI_PYTHON})
     result = repo.codeaudit("hook", "run", "pre-push", *GATE, "--", "origin", server.path)
     assert (result.returncode, "not told what is being pushed" in result.stdout) == (1, True)

@@ -9,6 +9,9 @@ from codeaudit.integrations.action.api import ApiError, call, pages
 from codeaudit.integrations.action.inputs import Run
 from codeaudit.plumbing.json_values import dig, items
 
+# These are the names that GitHub and Gitea give a push to a pull request.
+PUSH_ACTIONS = ("synchronize", "synchronized")
+
 _NEW_LABEL_COLOUR = "#ededed"
 
 
@@ -58,11 +61,13 @@ def _is_current(run: Run, pull: object) -> bool:
         action == "labeled" and _is_named(run.event.get("label"), run.overrule_label)
     ):
         return dig(run.event, "sender", "type") != "Bot"
-    # The author can cause any other event, and so race it against a push.
-    if action in ("labeled", "unlabeled", "label_updated"):
-        with suppress(ApiError, ValueError):
-            timeline = list(pages(run, f"issues/{run.pull_number}/timeline"))
-            return _follows_push_on_github(run, timeline) or _follows_push_on_gitea(run, timeline)
+    if action in PUSH_ACTIONS:
+        return False
+    with suppress(ApiError, ValueError):
+        timeline = list(pages(run, f"issues/{run.pull_number}/timeline"))
+        if run.is_github:
+            return _follows_push_on_github(run, timeline)
+        return _follows_push_on_gitea(run, timeline)
     return False
 
 
@@ -75,7 +80,8 @@ def _follows_push_on_github(run: Run, timeline: list[object]) -> bool:
     ]
     if not settings or dig(settings[-1], "actor", "type") == "Bot":
         return False
-    pushed = dig(run.event, "pull_request", "head", "repo", "pushed_at")
+    # It is asked anew, since an event may be raced against a push.
+    pushed = dig(call(run, "GET", f"pulls/{run.pull_number}"), "head", "repo", "pushed_at")
     labelled = dig(settings[-1], "created_at")
     return datetime.fromisoformat(str(labelled)) > datetime.fromisoformat(str(pushed))
 

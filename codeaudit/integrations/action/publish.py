@@ -9,7 +9,7 @@ from codeaudit.core.results import Report, Verdict
 from codeaudit.integrations.action.api import ApiError, call, pages
 from codeaudit.integrations.action.comment import comment_text
 from codeaudit.integrations.action.inputs import Run
-from codeaudit.integrations.action.labels import add_label, has_label, remove_label
+from codeaudit.integrations.action.labels import PUSH_ACTIONS, add_label, has_label, remove_label
 from codeaudit.integrations.action.upload import prepare_upload
 from codeaudit.plumbing.json_values import dig
 from codeaudit.report import write_report
@@ -81,7 +81,7 @@ def _is_ours(run: Run, comment: object) -> bool:
 
 
 def _label(run: Run, report: Report) -> None:
-    if run.event.get("action") in ("synchronize", "synchronized"):
+    if run.event.get("action") in PUSH_ACTIONS:
         remove_label(run, run.overrule_label)
     if not _concerns_ai(report):
         remove_label(run, run.label)
