@@ -18,6 +18,7 @@ from tests.support import (
     Repo,
     needs,
     run,
+    sample,
     statuses,
 )
 from tests.test_messages import POLISHED, TERSE, short_by  # noqa: F401
@@ -95,7 +96,7 @@ def test_a_pull_request_is_fetched_judged_and_published(repo, act):
         repo.git("commit", "-q", "--allow-empty", "-m", "deeper than the first fetch")
     shadow = "raise SystemExit('imported from the change')\n"
     head = repo.commit(
-        {"A.java": AI_JAVA, ".codeaudit.toml": 'exclude = ["*"]', "click.py": shadow}
+        {"a.go": sample("assistant.go"), ".codeaudit.toml": 'exclude = ["*"]', "click.py": shadow}
     )
     base = "$(exit)`exit`;x"
     repo.git("checkout", "-q", "-b", base, "main")
@@ -108,7 +109,7 @@ def test_a_pull_request_is_fetched_judged_and_published(repo, act):
     assert statuses(job.change, "declared.py") == statuses(job.change, "Noted.java") == {"declared"}
     assert "upstream.py" not in paths(job)
     assert re.search(r"(?s)::stop-commands::(\w{32})\nLikely AI-written.*\n::\1::\n", job.log)
-    assert "\n::warning file=A.java,line=" in job.log and "was not uploaded" in job.log
+    assert "\n::warning file=a.go,line=" in job.log and "was not uploaded" in job.log
     assert "the-token" not in job.log
     assert "To dispute" in job.summary and "once merged" in job.summary
     assert (job.upload["ref"], job.upload["sha"]) == ("refs/pull/7/head", head)

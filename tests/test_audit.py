@@ -9,10 +9,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from codeaudit.audit.estimate import estimate_share
+from codeaudit.audit.estimate import LineRates, estimate_share
 from codeaudit.audit.owners import CodeOwners
 from codeaudit.core.shares import Lines
-from codeaudit.detection.header import Thresholds
 from tests.support import (
     AI_JAVA,
     AI_PYTHON,
@@ -72,18 +71,7 @@ def test_every_line_is_counted_once_by_file_directory_language_and_owner(repo):
     assert summary["estimate"]["share"] > summary["declared_share"] + summary["inferred_share"]
 
 
-def test_only_files_with_declared_work_are_blamed_and_only_once(repo, tmp_path):
-    repo.commit({"a.py": AI_PYTHON}, DECLARING)
-    repo.commit({"b.py": HUMAN_PYTHON, "C.java": AI_JAVA})
-    trace = tmp_path / "trace"
-    for _ in range(2):
-        repo.changes("audit", env={"GIT_TRACE": str(trace)})
-        repo.commit({"README.md": "More.\n"})
-    blamed = [line.split()[-1] for line in trace.read_text().splitlines() if " blame " in line]
-    assert blamed == ["a.py"]
-
-
-def test_blame_stops_at_a_file_s_first_declared_work(repo):
+def test_declared_work_in_an_old_file_covers_only_its_own_lines(repo):
     repo.commit({"old.py": HUMAN_PYTHON})
     repo.commit({"A.java": AI_JAVA}, DECLARING)
     repo.commit({"old.py": HUMAN_PYTHON + AI_PYTHON}, DECLARING)
@@ -193,8 +181,8 @@ def test_the_queue_puts_configured_topics_first_and_tests_last(tmp_path):
     Repo(tmp_path).write(
         {
             "a_plain.py": AI_PYTHON,
-            "a_test.py": "import hmac\n" + AI_PYTHON,
-            "runner.py": "import os, subprocess\n" + AI_PYTHON,
+            "a_test.py": "import hmac\n" + AI_PYTHON + "hmac.new(KEY)\n",
+            "runner.py": "import os, subprocess\n" + AI_PYTHON + "subprocess.run(os.sep)\n",
             "web/auth/views.py": AI_PYTHON,
             "z/pay.py": "from stripe import Charge\n" + AI_PYTHON,
             ".codeaudit.toml": '[[review]]\nname = "money"\nimports = ["stripe"]',
@@ -281,17 +269,17 @@ def test_names_stay_text_in_csv_markdown_and_the_terminal(repo):
     assert "@team" not in markdown
 
 
-RATES = Thresholds(0.01, 0, 0, 0, 0, 0, 0.01, 0.7, 0.01, 0.15, 0, 0, 0, 0)
+RATES = LineRates(0.01, 0.7, 0.01, 0.15)
 
 
 @given(st.builds(Lines, *[st.integers(0, 10**7)] * 5))
 def test_an_estimate_lies_in_its_interval_and_above_the_declared_share(lines):
-    share, low, high = estimate_share(lines, RATES)
+    share, low, high = estimate_share(lines, 0, RATES)
     assert lines.share(lines.declared) <= low <= share <= high <= 1
 
 
 @given(st.integers(0, 100))
 def test_the_estimate_undoes_the_error_rates(true_percent):
     flagged = true_percent * 700 + (100 - true_percent) * 10
-    estimate = estimate_share(Lines(inferred=flagged, no_signal=100_000 - flagged), RATES)
+    estimate = estimate_share(Lines(inferred=flagged, no_signal=100_000 - flagged), 0, RATES)
     assert estimate.share == pytest.approx(true_percent / 100)

@@ -73,6 +73,9 @@ def test_a_message_never_clears_nor_widens_a_finding(repo, short_by):
     terse = repo.scan(repo.commit(message=TERSE))
     polished = repo.scan(repo.commit(None, POLISHED, "--amend"))
     assert (terse["verdict"], polished["tipped_by_message"]) == ("likely-ai", False)
+    # The amended commit has another id.
+    for group in (*terse["groups"], *polished["groups"]):
+        del group["origin"]
     assert terse["groups"] == polished["groups"]
 
 

@@ -115,7 +115,7 @@ def test_odd_file_names(repo):
     uncommitted = repo.scan(env={"LC_ALL": "C"})
     committed = repo.scan(repo.commit())
     assert {group["path"] for group in committed["groups"]} == set(names)
-    assert uncommitted["groups"] == committed["groups"]
+    assert uncommitted["groups"] == [group | {"origin": None} for group in committed["groups"]]
 
 
 def test_what_is_skipped_and_why(repo):

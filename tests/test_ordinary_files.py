@@ -123,5 +123,7 @@ def test_a_cell_in_one_string_is_declared_and_baselined_like_any_code(repo, tmp_
     repo.commit()
     gate = ("audit", "--baseline", tmp_path / "accepted.json", "--fail-on=undeclared")
     assert (repo.scan(f"{start}..")["verdict"], repo.codeaudit(*gate).returncode) == ("declared", 0)
+    # With the declared notebook in its history, the next one would be a copy of declared code.
+    repo.git("reset", "-q", "--hard", start)
     repo.commit({"new.ipynb": in_strings(HUMAN_PYTHON, AI_PYTHON)})
     assert repo.codeaudit(*gate).returncode == 1

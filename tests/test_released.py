@@ -2,13 +2,18 @@
 
 import json
 import os
+import re
+import shutil
 
 import pytest
 
+from codeaudit.audit.estimate import estimate_share, line_rates
 from codeaudit.core.changes import FileChange
+from codeaudit.core.shares import Lines
 from codeaudit.detection.features.extract import extract_features, extract_groups
+from codeaudit.detection.header import ModelFile
 from tests.released import cases
-from tests.released.repositories import SAMPLES, TERSE, build, commit
+from tests.released.repositories import SAMPLES, TERSE, build, commit, project
 from tests.support import PROJECT, RELEASED
 
 SNAPSHOTS = PROJECT / "tests" / "snapshots"
@@ -48,9 +53,39 @@ def is_same(released, today, place):
     return today == pytest.approx(released)
 
 
+def without_declared_files(value):
+    """The review queue has gained files that hold declared code and no finding."""
+    if isinstance(value, list):
+        return list(map(without_declared_files, value))
+    if not isinstance(value, dict):
+        return value
+    value = {key: without_declared_files(item) for key, item in value.items()}
+    if "review_queue" in value:
+        value["review_queue"] = [row for row in value["review_queue"] if row["lines"]]
+    return value
+
+
 def assert_as_released(name, today):
-    changed = list(differences(stored(name), today))
+    changed = list(differences(stored(name), without_declared_files(today)))
+    if name in ("audit", "baseline"):
+        # An audit with history has other error rates now. The released ones have their own test.
+        changed = [own for own in changed if not re.match(r"\S*/(error_rates|estimate)/", own)]
     assert not changed, "\n".join(changed)
+
+
+def test_a_tree_without_history_is_judged_as_every_tree_was(tmp_path):
+    released, repo = stored("audit")["report"], project(tmp_path)
+    shutil.rmtree(repo.path / ".git")
+    today = cases.json_report(repo, "audit")["report"]
+    groups = [group | {"status": ""} for group in today["changes"][0]["groups"]]
+    expected = [group | {"status": ""} for group in released["changes"][0]["groups"]]
+    assert not list(
+        differences([released["error_rates"], expected], [today["error_rates"], groups])
+    )
+    lines = Lines(*(released["summary"]["lines"][kind] for kind in Lines._fields))
+    rates = line_rates(ModelFile.at().header.thresholds_at(0.01), 0, lines.scored)
+    estimate = estimate_share(lines, 0, rates)._asdict()
+    assert not list(differences(released["summary"]["estimate"], estimate))
 
 
 def test_the_comparison_allows_new_keys_and_nothing_else():

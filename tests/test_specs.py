@@ -5,7 +5,7 @@ import re
 import pytest
 
 from codeaudit.languages.grammar import load_grammar
-from codeaudit.languages.imports import dotted, list_imports
+from codeaudit.languages.imports import dotted, read_imports
 from codeaudit.languages.registry import FAMILIES, LANGUAGES, is_test_path
 
 NAMED_LIKE_PROSE = re.compile(r"comment|string|(?:^|_)(?:str|text)(?:_|$)|(?:here|now)doc")
@@ -64,8 +64,8 @@ def test_no_two_languages_share_a_suffix():
     ],
 )
 def test_imports_are_found_in_every_language(language, source, module):
-    assert dotted(module) in " ".join(list_imports(language, source))
-    assert not list_imports(language, f"x = 1  # {module}\n")
+    assert dotted(module) in " ".join(own.module for own in read_imports(language, source))
+    assert not read_imports(language, f"x = 1  # {module}\n")
 
 
 def test_test_paths():

@@ -2,7 +2,7 @@
 
 import os
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from contextlib import suppress
 
 from msgspec.structs import replace
@@ -13,7 +13,9 @@ from codeaudit.core.changes import MIN_CHANGE_LINES, UNSCORABLE, to_lines
 from codeaudit.core.findings import Group, Status
 from codeaudit.engine.rules import Case
 from codeaudit.git.entries import Version, version_on_disk
+from codeaudit.git.repository import pathspec
 from codeaudit.git.revisions import commit_spans, commit_times, find_commit, first_to_hold
+from codeaudit.provenance.origins import History
 
 _OLD_FORMAT = (
     "The baseline has format 1, which lists only the flagged files, so the rest of its tree was "
@@ -23,7 +25,7 @@ _COMMITS_TRIED = 50
 _PATHS_TRIED = 1_000
 
 
-def accept(baseline: Baseline, tree: Tree, case: Case) -> Case:
+def accept(baseline: Baseline, tree: Tree, history: History | None, case: Case) -> Case:
     result = case.result
     flagged = [group for group in result.groups if group.status is Status.UNDECLARED]
     unscorable = {file.path for file in result.skipped if file.reason in UNSCORABLE}
@@ -36,6 +38,14 @@ def accept(baseline: Baseline, tree: Tree, case: Case) -> Case:
             held[path] = sorted(current.get(path, {}).values())
     unchanged = {p for p in unscorable if held.get(p) == sorted(current.get(p, {}).values())}
     known = _known_groups(flagged, current, held)
+    if history and len(known) < len(flagged) and (commit := _saved_commit(baseline, tree)):
+        # A formatter or a light edit changes the marks of a line, and leaves its origin.
+        now = _origin_marks(history, [tree.versions[path] for path in current])
+        then = _origin_marks(history, tree.at(commit).files)
+        # A line without an origin keeps its own mark, which matches nothing here.
+        now = {p: {n: now[p].get(n, mark) for n, mark in its.items()} for p, its in current.items()}
+        held = {path: list(marks.values()) for path, marks in then.items()}
+        known |= _known_groups(flagged, now, held, first=known)
     groups = [replace(g, status=Status.BASELINED) if id(g) in known else g for g in result.groups]
     inferred = baseline.stamp and whole != replace(baseline, stamp=None)
     notices = [*result.notices, *[_OLD_FORMAT] * bool(inferred)]
@@ -54,10 +64,23 @@ def _completed(baseline: Baseline, tree: Tree, doubted: set[str]) -> Baseline:
     return Baseline(earlier.marks | baseline.marks, earlier.blobs | baseline.blobs)
 
 
+def _origin_marks(history: History, files: Sequence[Version]) -> dict[str, dict[int, str]]:
+    """Mark each line by where it was first written. Lines that were one share one mark."""
+    marks: dict[str, dict[int, str]] = {}
+    for path, stretches in history.trace(files).items():
+        own, previous = marks.setdefault(path, {}), ""
+        for stretch in stretches:
+            for line in range(stretch.first, stretch.last + 1):
+                mark = f"{stretch.commit} {stretch.path} {stretch.line + line - stretch.first}"
+                own[line], previous = "" if mark == previous else mark, mark
+    return marks
+
+
 def _known_groups(
     groups: Iterable[Group],
     current: Mapping[str, dict[int, str]],
     held: Mapping[str, Sequence[str]],
+    first: Collection[int] = (),
 ) -> set[int]:
     """Each accepted line excuses one line, so a further copy of accepted code is new."""
     left = Counter(mark for marks in held.values() for mark in marks)
@@ -71,7 +94,7 @@ def _known_groups(
 
     identities = set()
     # Code that stayed in its file claims its lines before any copy can.
-    for group in sorted(groups, key=strangeness):
+    for group in sorted(groups, key=lambda group: (id(group) not in first, strangeness(group))):
         marks = Counter(marks_of(group))
         known = marks & left
         new = marks.total() - known.total()
@@ -101,7 +124,7 @@ def _saved_commit(baseline: Baseline, tree: Tree) -> str | None:
     if adding := first_to_hold(repository, tip, baseline.stamp[0]):
         guesses += [*commit_spans(repository, [adding])[0].bases[:1], adding]
     # The commit that brought the listed files into their state is no later than the saved one.
-    if paths := [f":(top,literal){path}" for path in baseline.marks][:_PATHS_TRIED]:
+    if paths := list(map(pathspec, baseline.marks))[:_PATHS_TRIED]:
         guesses += commit_times(repository, tip, f"-{_COMMITS_TRIED}", "--", *paths)
     for commit in guesses:
         texts = tree.at(commit).texts(baseline.marks)

@@ -6,30 +6,37 @@ from functools import partial
 from msgspec import Struct
 from msgspec.structs import replace
 
+from codeaudit.audit.agent_files import find_agent_files
+from codeaudit.audit.attribution import Attribution, attribute
 from codeaudit.audit.baseline import accept
 from codeaudit.audit.baseline_files import Baseline, capture
-from codeaudit.audit.declared import find_declared
-from codeaudit.audit.estimate import estimate_share
-from codeaudit.audit.owners import OWNERS_FILES, CodeOwners
+from codeaudit.audit.inference import infer
+from codeaudit.audit.inspection import inspect
 from codeaudit.audit.records import Record, read_records
 from codeaudit.audit.review import review_queue
+from codeaudit.audit.summary import rates_of, summarise
 from codeaudit.audit.targets import Target
 from codeaudit.audit.trees import Tree, open_tree
 from codeaudit.config.schema import Config, FailOn, Request
 from codeaudit.config.setup import Setup, checkout, own_setup
-from codeaudit.core.changes import MIN_CHANGE_LINES, to_lines
+from codeaudit.core.changes import MIN_CHANGE_LINES
 from codeaudit.core.errors import CodeauditError
-from codeaudit.core.findings import Group
-from codeaudit.core.results import ChangeResult, Report, Scope, by_month
-from codeaudit.core.shares import FileShare, Lines, Summary, count_lines
-from codeaudit.engine.calibrate import run_calibrated
+from codeaudit.core.findings import Group, Status
+from codeaudit.core.results import ChangeResult, Declaration, ErrorRates, Report, Scope, by_month
+from codeaudit.core.shares import AgentFile, Lines, Summary
+from codeaudit.diffs.attributes import marks
+from codeaudit.diffs.sources import reason_by_kind, reason_by_place
+from codeaudit.engine.calibrate import refitted, run_calibrated
 from codeaudit.engine.judging import ScoredFile, judge
 from codeaudit.engine.rules import Case
-from codeaudit.engine.tracing import Division
-from codeaudit.git.entries import list_entries
+from codeaudit.git.entries import Version, list_entries
 from codeaudit.git.revisions import Span, Uncommitted, ancestors, commit_spans, resolve
 from codeaudit.git.snapshot import Snapshot
+from codeaudit.plumbing.cache import Cache
+from codeaudit.plumbing.phrases import count
 from codeaudit.plumbing.progress import Progress, silent
+from codeaudit.plumbing.sequences import unique
+from codeaudit.provenance.origins import History
 
 
 class Job(Struct, frozen=True):
@@ -49,42 +56,113 @@ def audit_tree(job: Job, progress: Progress = silent) -> tuple[Report, Baseline 
     """Return the report on one tree, and the baseline to save if the job asks for one."""
     with open_tree(job.target, job.revision, job.request.settings.cache) as tree:
         setup = _setup(tree, job)
-        records = read_records(tree, setup, progress)
-        divisions, declarations, notices = find_declared(tree, records, setup, progress)
+        history = _history(tree, setup, progress)
+        traced = history.trace(_worth_tracing(tree, setup)) if history else {}
+        attribution = attribute(tree, history, traced, setup) if history else Attribution()
+        parts = {path: [part.ranges for part in its] for path, its in attribution.parts.items()}
+        records = read_records(tree, parts, setup, progress)
+        groups, called = inspect(tree, _infer(tree, records, attribution, setup), setup, progress)
         trend, unread = _trend(tree, job.trend_months, setup, progress)
-        groups = [group for record in records for group in record.groups]
-        lines = sum(group.lines for group in groups)
+        every = [group for its in groups.values() for group in its]
+        rates = rates_of(every, setup.detector.thresholds)
+        quoted = ErrorRates(rates.false_alarms, rates.recall, "lines")
         result = ChangeResult(
             repository=job.target.name,
             commit=tree.commit,
             description=job.target.name + (f" at {tree.commit[:12]}" if tree.commit else ""),
-            score=sum(g.score * g.lines for g in groups) / lines
-            if lines >= MIN_CHANGE_LINES
-            else None,
-            declarations=[*job.request.declared, *declarations],
+            score=_mean_score(every),
+            declarations=[*job.request.declared, *_declarations(every, attribution)],
             skipped=[record.skipped for record in records if record.skipped],
-            notices=[*notices, *_caveats(job, tree, setup, unread)],
+            notices=[
+                *_gaps(tree, history, every),
+                *(problem for said in attribution.statements.values() for problem in said.problems),
+                *_caveats(job, tree, setup, unread),
+            ],
         )
-        wholly = bool(job.request.declared)
         files = [
-            ScoredFile(
-                r.path, r.groups, r.ignores, divisions.get(r.path), partial(tree.text, r.path)
-            )
+            ScoredFile(r.path, groups[r.path], r.ignores, None, partial(tree.text, r.path))
             for r in records
-            if r.groups
+            if r.path in groups
         ]
-        case = Case(result, wholly, frozenset(divisions), is_tree=True)
-        accepting = partial(accept, job.baseline, tree) if job.baseline else None
+        case = Case(result, bool(job.request.declared), is_tree=True, rates=quoted)
+        accepting = partial(accept, job.baseline, tree, history) if job.baseline else None
         result = judge(setup, case, files, accepting)
-        summary = _summarise(tree, records, result, {} if wholly else divisions, setup)
+        summary = replace(
+            summarise(tree, records, result, rates),
+            queue=review_queue(result.groups_by_path, called, setup.settings.review),
+            agent_files=_agent_files(tree, history, attribution),
+            trend=trend,
+        )
         sources = (
             dict(_sources(tree, summary, job.source_characters)) if job.source_characters else {}
         )
-        result = replace(result, summary=replace(summary, trend=trend, sources=sources))
+        result = replace(result, summary=replace(summary, sources=sources))
         captured = capture(tree, (file.path for file in files)) if job.saves_baseline else None
-    detector = setup.detector
-    rates = detector.thresholds.rates(as_tree=True)
-    return Report(Scope.TREES, detector.model.header.id, rates, [result]), captured
+    return Report(Scope.TREES, setup.detector.model.header.id, quoted, [result]), captured
+
+
+def _history(tree: Tree, setup: Setup, progress: Progress) -> History | None:
+    if not tree.repository or not tree.commit:
+        return None
+    cache, since = Cache(setup.settings.cache), setup.settings.assistants_since
+    return History(tree.repository, tree.commit, cache, since, progress)
+
+
+def _worth_tracing(tree: Tree, setup: Setup) -> list[Version]:
+    """Leave out the files whose names already show that they are not scored."""
+    attributes, families = tree.attributes(), setup.detector.model.header.families
+    return [
+        file
+        for file in tree.files
+        if not reason_by_kind(file, families)
+        and not setup.settings.exclude(file.path)
+        and not reason_by_place(file.path, marks(file.path, attributes))
+    ]
+
+
+def _infer(
+    tree: Tree, records: Sequence[Record], attribution: Attribution, setup: Setup
+) -> dict[str, list[Group]]:
+    """A refit takes long and only raises the bar, so it waits until something is flagged."""
+    groups = infer(records, attribution, setup)
+    statuses = (group.status for its in groups.values() for group in its)
+    if tree.repository and setup.outdated_calibration and Status.UNDECLARED in statuses:
+        return infer(records, attribution, refitted(tree.repository, setup))
+    return groups
+
+
+def _mean_score(groups: Sequence[Group]) -> float | None:
+    lines = sum(group.lines for group in groups)
+    return sum(g.score * g.lines for g in groups) / lines if lines >= MIN_CHANGE_LINES else None
+
+
+def _declarations(groups: Sequence[Group], attribution: Attribution) -> list[Declaration]:
+    """List those that cover lines of the tree, the newest first."""
+    commits = {group.origin.commit for group in groups if group.origin and group.origin.agent}
+    said = (statement for commit, statement in attribution.statements.items() if commit in commits)
+    return unique(found for statement in said for found in statement.all_declarations)
+
+
+def _agent_files(tree: Tree, history: History | None, attribution: Attribution) -> list[AgentFile]:
+    def appeared(path: str) -> str | None:
+        commit = history.first_to_add(path) if history else None
+        return attribution.statements[commit.id].date if commit else None
+
+    return find_agent_files((file.path for file in tree.files), appeared)
+
+
+def _gaps(tree: Tree, history: History | None, groups: Sequence[Group]) -> Iterator[str]:
+    if not (lines := sum(group.lines for group in groups if not group.origin)):
+        return
+    consequence = "nothing is declared, nothing counts as old, and each group is judged for itself"
+    if not tree.repository or not history:
+        yield f"A plain directory has no history, so {consequence}."
+        return
+    start = f"For {count(lines, 'line')}, {consequence}"
+    if tree.repository.is_shallow:
+        yield f"{start}, as this clone is shallow: run `git fetch --unshallow`."
+    if history.lacks_blobs:
+        yield f"{start}, as this clone lacks old files: run `git fetch --refetch --no-filter`."
 
 
 def _setup(tree: Tree, job: Job) -> Setup:
@@ -113,32 +191,6 @@ def _caveats(job: Job, tree: Tree, setup: Setup, unread_commits: int) -> Iterato
             yield f"The uncommitted work in {name} is not audited: `codeaudit scan` covers it."
     if unread_commits:
         yield f"Commits left out of the trend, as they could not be read: {unread_commits:,}."
-
-
-def _summarise(
-    tree: Tree,
-    records: Sequence[Record],
-    result: ChangeResult,
-    divisions: dict[str, Division],
-    setup: Setup,
-) -> Summary:
-    owners = CodeOwners(next((text for _, text in tree.texts(OWNERS_FILES)), ""), tree.versions)
-    groups = result.groups_by_path
-    files = {
-        r.path: _share(r, groups.get(r.path, []), divisions.get(r.path), owners.of(r.path))
-        for r in records
-    }
-    estimate = estimate_share(Summary(files).lines, setup.detector.thresholds)
-    return Summary(files, estimate, review_queue(records, groups, setup.settings.review))
-
-
-def _share(
-    record: Record, groups: list[Group], division: Division | None, owners: tuple[str, ...]
-) -> FileShare:
-    filled = set(to_lines(division.filled)) if division else set()
-    counts = [len(filled.intersection(to_lines(group.ranges))) for group in groups if filled]
-    lines = count_lines(groups, counts, record.unscored_lines)
-    return FileShare(record.language, lines, owners, division.declared if division else ())
 
 
 def _trend(

@@ -1,4 +1,4 @@
-"""What the code alone says about each file of a tree.
+"""The scores of each file of a tree, part by part.
 
 A file's record is cached whole, so an unchanged file is neither decoded nor scored again.
 """
@@ -11,16 +11,16 @@ from msgspec import Struct
 
 from codeaudit.audit.trees import Tree
 from codeaudit.config.setup import Setup
-from codeaudit.core.changes import FileChange, Skipped
-from codeaudit.core.findings import Group
+from codeaudit.core.changes import FileChange, Skipped, SkipReason
 from codeaudit.detection.detector import Detector
+from codeaudit.detection.parts import Parts, score_parts
+from codeaudit.detection.scorer import ScoredGroup
 from codeaudit.diffs.attributes import marks
 from codeaudit.diffs.loading import Listing, Selection, read_changes
 from codeaudit.diffs.sources import read_texts
 from codeaudit.engine.ignores import IgnoreComment, find_ignores
 from codeaudit.git.entries import Entry, Version
 from codeaudit.git.repository import Repository
-from codeaudit.languages.imports import list_imports
 from codeaudit.languages.registry import language_by_suffix
 from codeaudit.languages.skips import size_limit
 from codeaudit.plumbing.cache import Cache, cache_key
@@ -38,13 +38,14 @@ class Record(Struct, frozen=True):
     language: str | None
     skipped: Skipped | None
     unscored_lines: int
-    groups: list[Group] = []
+    parts: list[list[ScoredGroup]] = []
+    """These are the groups of each part of the file, and last those of the lines in no part."""
     ignores: list[IgnoreComment] = []
-    imports: list[str] = []
-    """They are listed only for a file with a flagged group."""
 
 
-def read_records(tree: Tree, setup: Setup, progress: Progress) -> list[Record]:
+def read_records(
+    tree: Tree, parts: Mapping[str, Parts], setup: Setup, progress: Progress
+) -> list[Record]:
     detector, settings, attributes = setup.for_worker.detector, setup.settings, tree.attributes()
 
     def key(file: Version) -> bytes:
@@ -52,11 +53,15 @@ def read_records(tree: Tree, setup: Setup, progress: Progress) -> list[Record]:
             file.is_file or file.mode,
             settings.exclude(file.path),
             marks(file.path, attributes),
+            parts.get(file.path, ()),
         )
-        return cache_key("record", detector.identity, file.path, _identity(file), repr(state))
+        return cache_key("parts", detector.model.digest, file.path, identity_of(file), repr(state))
 
     def compute(missing: list[Version]) -> Iterator[Record]:
-        jobs = _jobs(tree.repository, missing)
+        jobs = [
+            {file: parts.get(file.path, ()) for file in job}
+            for job in _jobs(tree.repository, missing)
+        ]
         selection = Selection(excluded=settings.exclude, families=detector.model.header.families)
         work = partial(_examine, tree.repository, attributes, selection, detector)
         finished = progress(run_jobs(work, jobs, settings.jobs), len(jobs), "Scoring files")
@@ -65,7 +70,7 @@ def read_records(tree: Tree, setup: Setup, progress: Progress) -> list[Record]:
     return Cache(settings.cache).map(compute, tree.files, key, Record)
 
 
-def _identity(file: Version) -> str:
+def identity_of(file: Version) -> str:
     on_disk = file.content if isinstance(file.content, Path) else None
     too_large = on_disk and on_disk.lstat().st_size > size_limit(file.path)
     return "never read" if too_large else file.blob_id
@@ -88,17 +93,18 @@ def _examine(
     attributes: Mapping[str, bytes],
     selection: Selection,
     detector: Detector,
-    files: list[Version],
+    job: Mapping[Version, Parts],
 ) -> list[Record]:
+    files, parts = list(job), {file.path: its for file, its in job.items()}
     listing = Listing([[Entry(None, file) for file in files]], attributes)
     (change,) = read_changes(repository, [listing], selection)
-    (assessment,) = detector.assess([change], as_tree=True)
-    skips = {file.path: file for file in assessment.skipped}
-    scored = {
-        file.path: _scored_record(file, groups)
-        for file, groups in zip(change.files, assessment.files, strict=True)
-        if file.path not in skips
-    }
+    skips, scored = {file.path: file for file in change.skipped}, {}
+    scores = score_parts(detector.model, change.files, [parts[file.path] for file in change.files])
+    for source, groups in zip(change.files, scores, strict=True):
+        if groups is None:
+            skips[source.path] = Skipped(source.path, SkipReason.TOO_DEEP)
+        else:
+            scored[source.path] = _scored_record(source, groups)
     # These are read only to count their lines, so a partial clone need not have them.
     skipped = [file for file in files if file.is_file and file.path in skips]
     if repository:
@@ -117,7 +123,6 @@ def _count_lines(text: str) -> int:
     return 0 if "\0" in text[:_BINARY_PROBE] else sum(map(bool, map(str.strip, text.split("\n"))))
 
 
-def _scored_record(file: FileChange, groups: list[Group]) -> Record:
-    imports = list_imports(file.language, file.text) if any(g.flagged for g in groups) else []
-    ungrouped = max(_count_lines(file.text) - sum(group.lines for group in groups), 0)
-    return Record(file.path, file.language, None, ungrouped, groups, find_ignores(file), imports)
+def _scored_record(file: FileChange, parts: list[list[ScoredGroup]]) -> Record:
+    ungrouped = max(_count_lines(file.text) - sum(group[1] for its in parts for group in its), 0)
+    return Record(file.path, file.language, None, ungrouped, parts, find_ignores(file))

@@ -1,5 +1,6 @@
 """Every setting, declared once. A key in a settings file is a field's name, with dashes."""
 
+from datetime import date
 from enum import StrEnum
 from pathlib import Path
 
@@ -39,7 +40,7 @@ class PathPolicy(_Table, frozen=True):
 
 
 class Topic(_Table, frozen=True):
-    """A kind of code to review first. A file has it by its path, or by what it imports."""
+    """A kind of code to review first. A file has it by its path, or by the imports it uses."""
 
     name: str
     match: Patterns = Patterns()
@@ -58,6 +59,8 @@ class Config(_Table, frozen=True):
     review: tuple[Topic, ...] = ()
     policy: Policy = Policy()
     message_support: bool = True
+    assistants_since: date = date(2021, 6, 29)
+    """An audit never infers a line that is older."""
 
     def __post_init__(self) -> None:
         if any(own == Signature(own.agent, weak=own.weak) for own in self.signatures):

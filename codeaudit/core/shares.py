@@ -1,8 +1,6 @@
 """How lines divide by origin: for a file, a tree or a month."""
 
-from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
-from itertools import zip_longest
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple, TypeVar
 
 from msgspec import Struct
@@ -11,6 +9,14 @@ from codeaudit.core.changes import Range
 from codeaudit.core.findings import Arrival, Group, Status
 
 Key = TypeVar("Key", bound=str)
+
+_FIELDS = {
+    Status.DECLARED: 0,
+    Status.UNDECLARED: 1,
+    Status.BASELINED: 1,
+    Status.IGNORED: 2,
+    Status.CLEAR: 3,
+}
 
 
 class Lines(NamedTuple):
@@ -140,18 +146,11 @@ class Summary(Struct, frozen=True):
         return total_by((name, file.lines) for file in self.files.values() for name in file.owners)
 
 
-def count_lines(groups: Sequence[Group], declared: Sequence[int] = (), unscored: int = 0) -> Lines:
-    """`declared` gives each group's declared lines, where they were traced one by one."""
-    rest: Counter[Status] = Counter()
-    for group, traced in zip_longest(groups, declared):
-        rest[group.status] += group.lines - (traced or 0)
-    inferred = rest[Status.UNDECLARED] + rest[Status.BASELINED]
-    as_declared, as_clear = (
-        (sum(declared), rest[Status.DECLARED]) if declared else (rest[Status.DECLARED], 0)
-    )
-    return Lines(
-        as_declared, inferred, rest[Status.IGNORED], rest[Status.CLEAR] + as_clear, unscored
-    )
+def count_lines(groups: Iterable[Group], unscored: int = 0) -> Lines:
+    counts = [0, 0, 0, 0, unscored]
+    for group in groups:
+        counts[_FIELDS[group.status]] += group.lines
+    return Lines(*counts)
 
 
 def _upwards(directory: str) -> Iterator[str]:

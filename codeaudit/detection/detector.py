@@ -109,7 +109,7 @@ class Detector(Struct, frozen=True):
         self, changes: Sequence[Change], as_tree: bool = False, with_evidence: bool = True
     ) -> list[Assessment]:
         """`as_tree` keeps an audit's promise about lines, in place of the one about changes."""
-        files = [file for change in changes for file in change.files if self._knows(file)]
+        files = [file for change in changes for file in change.files if self.knows(file)]
         if not files:
             return [self._assemble(change, {}, None) for change in changes]
         from codeaudit.detection.scorer import ScoredGroup, Scorer
@@ -132,14 +132,14 @@ class Detector(Struct, frozen=True):
             for change, (by_file, score) in zip(changes, judged, strict=True)
         ]
 
-    def _knows(self, file: FileChange) -> bool:
+    def knows(self, file: FileChange) -> bool:
         return LANGUAGES[file.language].family in self.model.header.families
 
     def _assemble(
         self, change: Change, groups: dict[FileChange, list[Group]], score: float | None
     ) -> Assessment:
         skipped = [
-            Skipped(file.path, SkipReason.TOO_DEEP if self._knows(file) else SkipReason.UNSUPPORTED)
+            Skipped(file.path, SkipReason.TOO_DEEP if self.knows(file) else SkipReason.UNSUPPORTED)
             for file in change.files
             if file not in groups
         ]
@@ -186,7 +186,7 @@ class Detector(Struct, frozen=True):
         reasons = (its for of_file in computed for its in of_file)
         for (file, groups), (_, flagged) in zip(files, choices, strict=True):
             lines = split_lines(file.text) if flagged else []
-            yield [_with_evidence(g, lines, next(reasons)) if g.flagged else g for g in groups]
+            yield [with_evidence_from(g, lines, next(reasons)) if g.flagged else g for g in groups]
 
     def _compute(
         self,
@@ -225,7 +225,7 @@ def _group(file: FileChange, scored: "ScoredGroup", flagged: bool) -> Group:
     return Group(file.path, file.language, ranges, lines, probability(logits[0]), flagged, status)
 
 
-def _with_evidence(group: Group, lines: list[str], reasons: tuple[str, ...]) -> Group:
+def with_evidence_from(group: Group, lines: list[str], reasons: tuple[str, ...]) -> Group:
     code = "".join("".join(lines[number - 1].split()) for number in to_lines(group.ranges))
     first, last = region = max(group.ranges, key=lambda span: span[1] - span[0])
     shown = islice(lines[first - 1 : last], _EXCERPT_LINES)

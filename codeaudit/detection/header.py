@@ -48,6 +48,12 @@ class Thresholds:
     """How much higher recent human code reaches than old code of the same repositories."""
     recall_by_size: tuple[tuple[int, float], ...] = ()
     """Each band of sizes has its fewest lines and its recall. They ascend."""
+    origin_false_alarms: float = 0.0
+    """These four are as for a tree, where each line is judged with its commit. An older model has
+    none."""
+    origin_recall: float = 0.0
+    origin_false_alarms_spread: float = 0.0
+    origin_recall_spread: float = 0.0
 
     def rates(self, as_tree: bool) -> ErrorRates:
         if as_tree:

@@ -12,9 +12,9 @@ from codeaudit.git.hunks import Hunk, diff_texts
 from codeaudit.plumbing.text import split_lines
 
 # What formatters add, drop or swap. A line without these is its skeleton.
-_COSMETIC = str.maketrans("", "", " \t\f\v\r\"'`,;()\\")
+_COSMETIC = b" \t\f\v\r\"'`,;()\\"
 # A shorter match, such as a lone `return None`, is a coincidence.
-_MIN_MATCH = 20
+MIN_MATCH = 20
 # How far from its hunk, in skeleton characters, a rewrapped line is looked for.
 _REACH = 3_000
 # An insertion of up to this many lines stops counting once the change has made it this often.
@@ -25,7 +25,7 @@ Comparison = Sequence[tuple[str, str]]
 """The old and new text of each file in one change."""
 
 
-class _File(msgspec.Struct, frozen=True):
+class FileDiff(msgspec.Struct, frozen=True):
     """One file of a change, hunk by hunk."""
 
     existed: bool
@@ -41,7 +41,10 @@ _Marks = list[list[bool]]
 def new_lines(comparisons: Sequence[Comparison]) -> list[list[list[int]]]:
     """For each file of each comparison, the numbers of the lines that are new code."""
     hunks = iter(diff_texts([pair for comparison in comparisons for pair in comparison]))
-    changes = [[_read(*pair, next(hunks)) for pair in comparison] for comparison in comparisons]
+    return new_in_diffs([[read_diff(*pair, next(hunks)) for pair in its] for its in comparisons])
+
+
+def new_in_diffs(changes: list[list[FileDiff]]) -> list[list[list[int]]]:
     moved = [_moved_lines(files) for files in changes]
     edited = touched_up(
         [list(map(_unexplained, *change)) for change in zip(changes, moved, strict=True)]
@@ -49,9 +52,9 @@ def new_lines(comparisons: Sequence[Comparison]) -> list[list[list[int]]]:
     return list(map(_new_in_change, changes, moved, edited))
 
 
-def _read(old: str, new: str, hunks: list[Hunk]) -> _File:
+def read_diff(old: str, new: str, hunks: list[Hunk]) -> FileDiff:
     before, after = (split_lines(text) if hunks else [] for text in (old, new))
-    return _File(
+    return FileDiff(
         bool(old),
         hunks,
         [before[hunk.removed.start : hunk.removed.stop] for hunk in hunks],
@@ -59,24 +62,25 @@ def _read(old: str, new: str, hunks: list[Hunk]) -> _File:
     )
 
 
-def _skeleton(lines: list[str]) -> list[str]:
+def skeletons(lines: list[str]) -> list[str]:
     # Formatters also change the case of number literals, and the order of string prefixes.
-    text = "\n".join(lines).lower().replace("br", "rb").translate(_COSMETIC)
-    return text.split("\n") if lines else []
+    text = "\n".join(lines).lower().replace("br", "rb")
+    # As bytes, since `str.translate` is many times slower.
+    return text.encode().translate(None, _COSMETIC).decode().split("\n") if lines else []
 
 
-def _moved_lines(files: list[_File]) -> list[_Marks]:
+def _moved_lines(files: list[FileDiff]) -> list[_Marks]:
     """Mark the lines that were moved or reformatted."""
-    removed = [list(map(_skeleton, file.removed)) for file in files]
+    removed = [list(map(skeletons, file.removed)) for file in files]
     moved = {line for file in removed for hunk in file for line in hunk}
     if not moved:
         return [[[False] * len(lines) for lines in file.added] for file in files]
     marks = []
-    for file, skeletons in zip(files, removed, strict=True):
-        pieces = ["".join(lines) for lines in skeletons]
+    for file, its_removed in zip(files, removed, strict=True):
+        pieces = ["".join(lines) for lines in its_removed]
         flow = "".join(pieces)
         positions = accumulate(map(len, pieces), initial=0)
-        hunks = zip(map(_skeleton, file.added), pieces, positions, strict=False)
+        hunks = zip(map(skeletons, file.added), pieces, positions, strict=False)
         marks.append(
             [
                 [True] * len(lines)
@@ -94,12 +98,12 @@ def _known(lines: list[str], moved: set[str], flow: str, position: int) -> Itera
         found = flow.find(line, position, position + _REACH + len(line))
         if found < 0:
             found = flow.find(line, max(0, position - _REACH), position + len(line))
-        if found >= 0 and len(line) >= _MIN_MATCH:
+        if found >= 0 and len(line) >= MIN_MATCH:
             position = found
         yield found >= 0 or line in moved
 
 
-def _unexplained(file: _File, moved: _Marks) -> Rewrite:
+def _unexplained(file: FileDiff, moved: _Marks) -> Rewrite:
     """The lines to compare word by word: none, if nothing was removed or all was moved."""
     if not any(file.removed) or all(map(all, moved)):
         return [], []
@@ -107,14 +111,14 @@ def _unexplained(file: _File, moved: _Marks) -> Rewrite:
 
 
 def _new_in_change(
-    files: list[_File], moved: list[_Marks], edited: list[list[bool]]
+    files: list[FileDiff], moved: list[_Marks], edited: list[list[bool]]
 ) -> list[list[int]]:
     repeats: Counter[str] = Counter()
     return [list(_new_in_file(*file, repeats)) for file in zip(files, moved, edited, strict=True)]
 
 
 def _new_in_file(
-    file: _File, moved: _Marks, edited: list[bool], repeats: Counter[str]
+    file: FileDiff, moved: _Marks, edited: list[bool], repeats: Counter[str]
 ) -> Iterator[int]:
     """`repeats` counts the short insertions that the change has made so far."""
     is_edited = iter(edited)
@@ -137,7 +141,7 @@ def _new_runs(row: int, lines: list[str], known: list[bool]) -> Iterator[tuple[i
     for is_known, run in groupby(known):
         stop = place + len(list(run))
         whole_hunk = stop - place == len(lines)
-        if is_known and (whole_hunk or sum(map(len, _skeleton(lines[place:stop]))) >= _MIN_MATCH):
+        if is_known and (whole_hunk or sum(map(len, skeletons(lines[place:stop]))) >= MIN_MATCH):
             if start < place:
                 yield row + start, lines[start:place]
             start = stop

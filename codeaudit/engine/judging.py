@@ -54,7 +54,9 @@ def judge(
         settings=tuple(list_settings(setup)),
     )
     declared = {group.path for group in settled if group.status is Status.DECLARED}
-    case = replace(case, result=result, declared_paths=case.declared_paths | declared)
+    written = {file.path: file.division.written for file in files if file.division}
+    paths = case.declared_paths | declared
+    case = replace(case, result=result, declared_paths=paths, written=written)
     case = accept(case) if accept else case
     findings, guidance = check_rules(case, setup), setup.settings.policy.guidance
     result = excuse(replace(case.result, all_findings=findings, guidance=guidance), setup)
@@ -67,12 +69,8 @@ def _unquoted(file: ScoredFile) -> ScoredFile:
 
 
 def _declare(file: ScoredFile, wholly: bool) -> Sequence[Group]:
-    if not wholly and not file.division:
-        return file.groups
-    statuses = [Status.DECLARED] * len(file.groups)
-    if file.division and not wholly:
-        statuses = file.division.statuses(file.groups)
-    return [replace(group, status=own) for group, own in zip(file.groups, statuses, strict=True)]
+    groups = file.division.apply(file.groups) if file.division else file.groups
+    return [replace(group, status=Status.DECLARED) for group in groups] if wholly else groups
 
 
 def _overrule(group: Group, setup: Setup) -> Group:

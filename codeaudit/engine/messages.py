@@ -36,7 +36,7 @@ def add_support(
     detector = setup.detector
     if not setup.settings.message_support or not assessment.groups:
         return Supported(assessment, detector, Support())
-    support = _support(detector, statements, setup.request.description)
+    support = message_support(detector, statements, setup.request.description)
     bar = detector.thresholds.change - support.logit
     falls_short = assessment.score is None or logit(assessment.score) + detector.offset <= bar
     if assessment.flagged or falls_short:
@@ -46,7 +46,9 @@ def add_support(
     return Supported(replace(tipped, score=assessment.score), detector, support, tipped.flagged)
 
 
-def _support(detector: Detector, statements: Sequence[Statement], description: str) -> Support:
+def message_support(
+    detector: Detector, statements: Sequence[Statement], description: str
+) -> Support:
     """The commits count by their mean, so that more messages are not more chances of an alarm."""
     import numpy as np
 

@@ -10,14 +10,14 @@ from codeaudit.config.setup import Setup, edited_setup
 from codeaudit.core.changes import Change, FileChange
 from codeaudit.core.errors import ConfigError
 from codeaudit.core.results import ChangeResult, Report, Scope
-from codeaudit.detection.detector import Assessment, Detector
+from codeaudit.detection.detector import Assessment
 from codeaudit.diffs.loading import load_changes, outline_changes
 from codeaudit.engine.ignores import find_ignores
 from codeaudit.engine.judging import ScoredFile, judge
 from codeaudit.engine.messages import add_support
 from codeaudit.engine.quotations import commits_of, subject_of
 from codeaudit.engine.rules import Case
-from codeaudit.engine.tracing import Division, divide
+from codeaudit.engine.tracing import Tracing, held_notices
 from codeaudit.git.repository import Repository, UnreadableError
 from codeaudit.git.revisions import Span, commit_spans, require_parents
 from codeaudit.plumbing.progress import Progress
@@ -35,6 +35,8 @@ Loaded = Sequence[tuple[Work, Change]]
 class Pipeline(Struct, frozen=True):
     repository: Repository
     setup: Setup
+    looks_back: bool = True
+    """Without this, history is not searched for flagged code. That is quick, and never laxer."""
 
     def together(
         self, works: Sequence[Work], only: frozenset[str] | None = None, score: bool = True
@@ -86,8 +88,10 @@ class Pipeline(Struct, frozen=True):
             require_parents(self.repository, spans)
             changes = load_changes(self.repository, spans, self.setup.selection)
             assessed = zip(works, changes, self.setup.detector.assess(changes), strict=True)
+            # A search for each of many commits would take too long, so only reverts get one.
             return [
-                self._judge([(work, change)], change, scores) for work, change, scores in assessed
+                replace(self, looks_back=work.reverts)._judge([(work, change)], change, scores)
+                for work, change, scores in assessed
             ]
         except UnreadableError as error:
             # Name the commits that cannot be read, and still judge the others.
@@ -131,11 +135,17 @@ class Pipeline(Struct, frozen=True):
         )
         files = [file for _, change in loaded for file in change.files]
         paths = {path for _, change in loaded for path in change.paths if wholly}
-        divisions: Sequence[Division | None] = [None] * len(files)
         if result.declarations and not wholly:
-            paths, divisions = self._divide(loaded, assessment, detector)
+            for work, change in loaded:
+                paths |= declared_paths(self.repository, work.statements, change.paths)
+        tracing = Tracing(self.repository, self.setup, detector, self.looks_back)
+        divisions = tracing.divide(loaded, assessment, None if wholly else paths)
+        result = replace(result, notices=[*result.notices, *held_notices(divisions)])
         # Declared code must not add to the strength of a finding beside it.
-        score = next((own.score for own in divisions if own and own.suspect), assessment.score)
+        score = next(
+            (own.score for own in divisions if own.score is not None and own.suspect),
+            assessment.score,
+        )
         result = replace(result, rarity=detector.rarity(score) if assessment.flagged else None)
         target = self.setup.source if self.setup.guarded else None
         scored = [
@@ -147,23 +157,7 @@ class Pipeline(Struct, frozen=True):
         ]
         case = Case(result, wholly, frozenset(paths), setup_errors=errors)
         works = [work for work, _ in loaded]
-        return judge(self.setup, replace(case, repository=self.repository, works=works), scored)
-
-    def _divide(
-        self, loaded: Loaded, assessment: Assessment, detector: Detector
-    ) -> tuple[set[str], list[Division]]:
-        """Return the paths with declared work, and the division of each file."""
-        paths: set[str] = set()
-        for work, change in loaded:
-            paths |= declared_paths(self.repository, work.statements, change.paths)
-        # A flagged file may be a declared one under a new name.
-        flagged = {group.path for group in assessment.groups if group.flagged}
-        files = [
-            (file, work if file.path in paths or file.path in flagged else None, bool(flagged))
-            for work, change in loaded
-            for file in change.files
-        ]
-        return paths, divide(self.repository, detector, files)
+        return judge(self.setup, replace(case, works=works), scored)
 
     def _edited_setup(self, loaded: Loaded) -> tuple[list[str], tuple[str, ...]]:
         """Return the paths with which the change edits its own setup, and the errors it brings."""

@@ -1,65 +1,129 @@
-"""Divide files that are declared in part into their declared lines and the rest."""
+"""Divide the files of a change into declared lines, lines that the target had, and the rest."""
 
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 
-from msgspec import Struct
+from msgspec import Struct, structs
 
-from codeaudit.core.changes import MIN_CHANGE_LINES, Change, FileChange, Range, to_lines, to_ranges
-from codeaudit.core.findings import Group, Status
-from codeaudit.detection.detector import Detector
+from codeaudit.config.setup import Setup
+from codeaudit.core.changes import MIN_CHANGE_LINES, Change, FileChange, to_lines, to_ranges
+from codeaudit.core.findings import Group, Origin, Status
+from codeaudit.detection.detector import Assessment, Detector
 from codeaudit.git.repository import Repository
-from codeaudit.plumbing.text import split_lines
-from codeaudit.provenance.lines import declared_lines
+from codeaudit.plumbing.phrases import count
+from codeaudit.provenance.lines import Written, trace_files
 from codeaudit.provenance.statement import Work
 
 
 class Division(Struct, frozen=True):
-    declared: tuple[Range, ...]
-    filled: tuple[Range, ...]
-    """These are the declared lines that are not blank."""
-    suspect: tuple[Range, ...]
-    """These are the other lines that are still flagged when they are judged alone."""
+    file: FileChange
+    written: Sequence[Written]
+    declared: frozenset[int]
+    suspect: frozenset[int]
+    """These other lines are still flagged when they are judged alone."""
+    held: frozenset[int] = frozenset()
+    """The target holds these lines, or once held them."""
     score: float | None = None
-    """The undeclared lines of all files got this score when they were judged alone."""
+    """The other lines of all files got this score, if they were judged alone."""
 
-    def statuses(self, groups: Sequence[Group]) -> list[Status]:
-        declared, suspect = set(to_lines(self.declared)), set(to_lines(self.suspect))
-        return [_status(group, declared, suspect) for group in groups]
+    @property
+    def rest(self) -> list[int]:
+        return sorted(set(to_lines(self.file.added)) - self.declared - self.held)
 
+    def apply(self, groups: Sequence[Group]) -> list[Group]:
+        origins = {n: own.origin for own in self.written for n in to_lines([own.lines])}
+        return [self._settled(group, origins) for group in groups]
 
-def divide(
-    repository: Repository,
-    detector: Detector,
-    files: Sequence[tuple[FileChange, Work | None, bool]],
-    as_tree: bool = False,
-) -> list[Division]:
-    """Each file comes with the work that may declare some of it, and whether it is in doubt.
-
-    Declared code must not lower the bar for the code beside it, so that is judged again alone.
-    """
-    declared = [
-        declared_lines(repository, work, file) if work else set() for file, work, _ in files
-    ]
-    rest = [
-        replace(file, added=to_ranges(n for n in to_lines(file.added) if in_doubt and n not in own))
-        for (file, _, in_doubt), own in zip(files, declared, strict=True)
-    ]
-    (alone,) = detector.assess([Change([f for f in rest if f.added])], as_tree, with_evidence=False)
-    judged, divisions = iter(alone.files), []
-    for file, numbers in zip(rest, map(sorted, declared), strict=True):
-        lines = split_lines(file.text) if numbers else []
-        filled = to_ranges(number for number in numbers if lines[number - 1].strip())
-        flagged = [group for group in next(judged) if group.flagged] if file.added else []
-        suspect = tuple(span for group in flagged for span in group.ranges)
-        divisions.append(Division(to_ranges(numbers), filled, suspect, alone.score))
-    return divisions
+    def _settled(self, group: Group, origins: dict[int, Origin | None]) -> Group:
+        lines = set(to_lines(group.ranges))
+        declared, rest = lines & self.declared, lines - self.declared - self.held
+        is_little = len(rest) < MIN_CHANGE_LINES and 2 * len(rest) <= len(lines)
+        if group.flagged and rest & self.suspect and not is_little:
+            status, deciding = Status.UNDECLARED, rest
+        elif 2 * len(declared) >= len(lines) or (group.flagged and declared):
+            status, deciding = Status.DECLARED, declared
+        else:
+            status, deciding = Status.CLEAR, lines - declared
+        # Lines that the target had were not first written by this change.
+        votes = Counter(None if n in self.held else origins.get(n) for n in sorted(deciding))
+        return structs.replace(group, status=status, origin=votes.most_common(1)[0][0])
 
 
-def _status(group: Group, declared: set[int], suspect: set[int]) -> Status:
-    lines = set(to_lines(group.ranges))
-    rest = lines - declared
-    mostly_declared = 2 * len(rest) <= len(lines)
-    if group.flagged and rest & suspect and (len(rest) >= MIN_CHANGE_LINES or not mostly_declared):
-        return Status.UNDECLARED
-    return Status.DECLARED if mostly_declared or (group.flagged and rest < lines) else Status.CLEAR
+class Tracing(Struct, frozen=True):
+    repository: Repository
+    setup: Setup
+    detector: Detector
+    looks_back: bool
+
+    def divide(
+        self,
+        loaded: Sequence[tuple[Work, Change]],
+        assessment: Assessment,
+        declared_paths: Collection[str] | None,
+    ) -> list[Division]:
+        """`declared_paths` have declared work in them, and None stands for all of the change."""
+        flagged = {group.path for group in assessment.groups if group.flagged}
+        groups, divisions = iter(assessment.files), []
+        for work, change in loaded:
+            traced = self._worth_tracing(work, change.files, declared_paths, flagged)
+            writers = trace_files(self.repository, work, traced)
+            for file in change.files:
+                written = writers.get(file.path, [])
+                declared = to_lines(own.lines for own in written if own.is_declared)
+                suspect = _flagged_lines(next(groups))
+                divisions.append(Division(file, written, frozenset(declared), suspect))
+        if declared_paths is None or not flagged:
+            return divisions
+        if any(division.declared for division in divisions):
+            divisions = self._judged_alone(divisions)
+        if not self.looks_back or not any(own.suspect for own in divisions):
+            return divisions
+        from codeaudit.engine.precedents import find_held
+
+        works = [work for work, change in loaded for _ in change.files]
+        held: dict[FileChange, set[int]] = {}
+        for work, _ in loaded:
+            own = (d for d, its in zip(divisions, works, strict=True) if its is work)
+            if doubts := {d.file: sorted(d.suspect) for d in own if d.suspect}:
+                held |= find_held(self.repository, self.setup, work, doubts)
+        divisions = [
+            structs.replace(d, held=frozenset(held.get(d.file, ())) - d.declared) for d in divisions
+        ]
+        return self._judged_alone(divisions) if held else divisions
+
+    def _worth_tracing(
+        self,
+        work: Work,
+        files: list[FileChange],
+        declared_paths: Collection[str] | None,
+        flagged: Collection[str],
+    ) -> list[FileChange]:
+        """One commit needs no tracing. Several are traced only for a declaration or a finding."""
+        if len(work.statements) == 1:
+            return files
+        if declared_paths is None or not (declared_paths or self.looks_back):
+            return []
+        # A flagged file may be a declared one under a new name.
+        return [file for file in files if file.path in declared_paths or file.path in flagged]
+
+    def _judged_alone(self, divisions: list[Division]) -> list[Division]:
+        """Code that is declared or not new must not lower the bar for the code beside it."""
+        rest = [replace(own.file, added=to_ranges(own.rest)) for own in divisions]
+        (alone,) = self.detector.assess([Change([f for f in rest if f.added])], with_evidence=False)
+        judged = iter(alone.files)
+        return [
+            structs.replace(
+                own, suspect=_flagged_lines(next(judged) if file.added else []), score=alone.score
+            )
+            for own, file in zip(divisions, rest, strict=True)
+        ]
+
+
+def held_notices(divisions: Sequence[Division]) -> Iterator[str]:
+    if lines := sum(len(own.held.intersection(to_lines(own.file.added))) for own in divisions):
+        yield f"Not counted as new: {count(lines, 'line')} that the target holds or once held."
+
+
+def _flagged_lines(groups: Sequence[Group]) -> frozenset[int]:
+    return frozenset(to_lines(span for group in groups if group.flagged for span in group.ranges))

@@ -34,7 +34,7 @@ def diff_texts(pairs: Sequence[tuple[str, str]]) -> list[list[Hunk]]:
     if compared:
         for match in _HEADER.finditer(_run_diff({index: pairs[index] for index in compared})):
             index = int(match[1]) if match[1] else index
-            hunks[index].append(Hunk(_rows(match[2], match[3]), _rows(match[4], match[5])))
+            hunks[index].append(Hunk(hunk_rows(match[2], match[3]), hunk_rows(match[4], match[5])))
         if not all(hunks[index] for index in compared):
             raise GitError("git diff failed: it found no difference between files that differ")
     return hunks
@@ -71,7 +71,7 @@ def _run_diff(pairs: dict[int, tuple[str, str]]) -> bytes:
         return run_git(scratch, "diff", *options, *markers, "old", "new", env=isolated, accept=(1,))
 
 
-def _rows(first: bytes, count: bytes | None) -> range:
+def hunk_rows(first: bytes, count: bytes | None) -> range:
     length = 1 if count is None else int(count)
     start = int(first) - 1 if length else int(first)
     return range(start, start + length)

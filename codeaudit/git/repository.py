@@ -43,6 +43,11 @@ def to_bytes(text: str) -> bytes:
     return text.encode("utf-8", "surrogateescape")
 
 
+def pathspec(path: str) -> str:
+    """Name exactly this path, from the top, as an argument that any locale passes on intact."""
+    return os.fsdecode(to_bytes(f":(top,literal){path}"))
+
+
 def run_git(
     directory: Path,
     *arguments: str,
@@ -158,7 +163,7 @@ class Repository:
         return self.text("rev-parse", "--show-prefix")
 
     def is_tracked(self, path: str) -> bool:
-        return bool(self.run("ls-files", "--", f":(top,literal){path}"))
+        return bool(self.run("ls-files", "--", pathspec(path)))
 
     def is_enabled(self, key: str) -> bool:
         return self.text("config", "--bool", key, accept=(0, 1)) == "true"

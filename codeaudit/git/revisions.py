@@ -252,3 +252,17 @@ def resolve_all(repository: Repository, names: Iterable[str]) -> list[str]:
         if commit not in found:
             raise _unknown(repository, name)
     return list(dict.fromkeys(found[commit][0] for commit in peeled.values()))
+
+
+def list_subjects(
+    repository: Repository, tips: Sequence[str], count: int
+) -> dict[str, tuple[str, str]]:
+    """Return the first parent and the subject of the latest commits up to these tips."""
+    options = ("--stdin", f"-{count}", "--format=%P%n%s")
+    lines = to_text(repository.run("rev-list", *options, stdin=to_bytes("\n".join(tips)))).split(
+        "\n"
+    )
+    rows = zip(lines[::3], lines[1::3], lines[2::3], strict=False)
+    return {
+        head.split()[1]: (parents.partition(" ")[0], subject) for head, parents, subject in rows
+    }

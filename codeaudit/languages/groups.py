@@ -25,24 +25,51 @@ class CodeGroup:
 
 
 def cut_groups(file: ParsedFile, added: tuple[Range, ...]) -> list[CodeGroup]:
-    filled = np.maximum.reduceat(file.source, file.line_starts[:-1]) > ord(" ")
-    hunk_of = np.zeros(len(filled), np.intp)
+    hunk_of = np.zeros(len(file.line_starts) - 1, np.intp)
     for hunk, (first, last) in enumerate(added, 1):
         hunk_of[first - 1 : last] = hunk
+    filled, rows, hunks = _rows_to_cut(file, hunk_of)
+    return _cut(rows, hunks, _boundary_costs(file, filled)) if len(rows) else []
+
+
+def cut_parts(file: ParsedFile, part_of: Ints) -> dict[int, list[CodeGroup]]:
+    """Cut each part of a file as if a change had added only that. Each row has its part's number.
+
+    A blank line belongs to the lines around it, whichever part it has.
+    """
+    filled, rows, breaks = _rows_to_cut(file, np.ones(len(part_of), np.intp))
+    if not len(rows):
+        return {}
+    parts, costs = part_of[rows], _boundary_costs(file, filled)
+    hunks = breaks + np.cumsum(np.diff(parts, prepend=parts[0]) != 0)
+    order = np.argsort(parts, kind="stable")
+    pieces = np.split(order, np.flatnonzero(np.diff(parts[order])) + 1)
+    return {int(parts[own[0]]): _cut(rows[own], hunks[own], costs) for own in pieces}
+
+
+def _rows_to_cut(file: ParsedFile, hunk_of: Ints) -> tuple[NDArray[np.bool_], Ints, Ints]:
+    """Return which rows are not blank, the rows of the hunks that hold code, and their hunks."""
+    filled = np.maximum.reduceat(file.source, file.line_starts[:-1]) > ord(" ")
     if markup := LANGUAGES[file.language].markup:
         left_out = filled & ~_rows_with_code(file, markup)
         # A line that is left out ends a range, as a line that was not added does.
-        hunk_of += np.cumsum(left_out) * (hunk_of > 0)
-        hunk_of[left_out] = 0
+        hunk_of = (hunk_of + np.cumsum(left_out)) * ((hunk_of > 0) & ~left_out)
     rows = np.flatnonzero(filled & (hunk_of > 0))
-    if not len(rows):
-        return []
+    return filled, rows, hunk_of[rows]
 
+
+def _boundary_costs(file: ParsedFile, filled: NDArray[np.bool_]) -> Ints:
+    costs = 2 * _open_nodes(file)
+    costs[1:] += filled
+    return costs
+
+
+def _cut(rows: Ints, hunk_of_row: Ints, boundary_costs: Ints) -> list[CodeGroup]:
+    lines, hunks = (rows + 1).tolist(), hunk_of_row.tolist()
+    if len(lines) < ENOUGH_LINES + MIN_LINES:
+        return [CodeGroup(_ranges(lines, hunks), len(lines))]
     # Between two added lines, the cheapest boundary anywhere in the gap counts.
-    boundary_cost = 2 * _open_nodes(file)
-    boundary_cost[1:] += filled
-    costs = [0, *np.minimum.reduceat(boundary_cost, rows + 1)[:-1].tolist()]
-    lines, hunks = (rows + 1).tolist(), hunk_of[rows].tolist()
+    costs = [0, *np.minimum.reduceat(boundary_costs, rows + 1)[:-1].tolist()]
     return [
         CodeGroup(_ranges(lines[start:stop], hunks[start:stop]), stop - start)
         for start, stop in _cuts(costs)

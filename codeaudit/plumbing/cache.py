@@ -72,7 +72,25 @@ class Cache:
             self._write(self._path, fresh)
         return [values[k] for k in keys]
 
+    def load(self, key: bytes, kind: type[Value]) -> Value | None:
+        """Read one large value, which `store` keeps in a form that is quicker than JSON."""
+        with suppress(msgspec.DecodeError):
+            for stored in self._read_rows(self._path, [key]).values() if self._path else ():
+                return msgspec.msgpack.decode(stored, type=kind)
+        return None
+
+    def store(self, key: bytes, value: object) -> None:
+        if self._path:
+            self._write_rows(self._path, {key: msgspec.msgpack.encode(value)})
+
     def _read(self, path: Path, keys: list[bytes], kind: Any) -> dict[bytes, Any]:
+        values = {}
+        for key, stored in self._read_rows(path, keys).items():
+            with suppress(msgspec.ValidationError):
+                values[key] = msgspec.convert(json.loads(stored), kind)
+        return values
+
+    def _read_rows(self, path: Path, keys: list[bytes]) -> dict[bytes, bytes]:
         values = {}
         with _forgiving(path), closing(_connect(path)) as database:
             database.execute("BEGIN")
@@ -80,15 +98,15 @@ class Cache:
                 query = "SELECT CAST(value AS BLOB), checksum FROM entries WHERE key = ?"
                 row = database.execute(query, (key,)).fetchone()
                 if row and row[0] and zlib.crc32(key + row[0]) == row[1]:
-                    with suppress(msgspec.ValidationError):
-                        values[key] = msgspec.convert(json.loads(row[0]), kind)
+                    values[key] = row[0]
         return values
 
     def _write(self, path: Path, values: dict[bytes, Any]) -> None:
-        encoded = (
-            (key, json.dumps(msgspec.to_builtins(value)).encode()) for key, value in values.items()
-        )
-        rows = [(key, value, zlib.crc32(key + value)) for key, value in encoded]
+        plain = {key: msgspec.to_builtins(value) for key, value in values.items()}
+        self._write_rows(path, {key: json.dumps(value).encode() for key, value in plain.items()})
+
+    def _write_rows(self, path: Path, values: dict[bytes, bytes]) -> None:
+        rows = [(key, value, zlib.crc32(key + value)) for key, value in values.items()]
         with _forgiving(path):
             if path.exists() and path.stat().st_size > _MAX_BYTES:
                 path.unlink()

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 
 from codeaudit.core.changes import Range
+from codeaudit.core.findings import Group
 from codeaudit.core.results import ErrorRates, Rarity
 from codeaudit.plumbing.sequences import unique
 
@@ -64,3 +65,8 @@ def sentences(*parts: str) -> str:
 
 def line_ranges(ranges: Iterable[Range]) -> str:
     return ", ".join(f"{first}-{last}" if last > first else str(first) for first, last in ranges)
+
+
+def origin_of(group: Group) -> str:
+    origin = group.origin
+    return f"First written in commit {origin.commit[:12]}, dated {origin.date}." if origin else ""

@@ -1,1 +1,1 @@
-"""What authors say about the origin of their code. Nothing here looks at the code."""
+"""Which commit wrote each line, and what its author declared. Nothing here scores code."""

@@ -8,6 +8,7 @@ from msgspec.structs import replace
 from codeaudit.git.repository import Repository
 from codeaudit.git.revisions import Span, commit_spans, find_commit, span_commits, with_parents
 from codeaudit.provenance.commits import read_statements
+from codeaudit.provenance.fixups import with_fixups
 from codeaudit.provenance.notes import NOTES_REF, read_notes
 from codeaudit.provenance.signatures import Signatures
 from codeaudit.provenance.statement import Statement, Statements, Work
@@ -23,8 +24,12 @@ def gather(
 ) -> Statements:
     """Return a statement for each commit, and under None for the uncommitted step."""
     statements: dict[str | None, Statement] = {}
-    statements.update(read_statements(repository, commits, signatures).items())
-    steps = with_parents(repository, commit_spans(repository, commits))
+    read, spans = (
+        read_statements(repository, commits, signatures),
+        commit_spans(repository, commits),
+    )
+    statements.update((s.commit, replace(read[str(s.commit)], date=s.date)) for s in spans)
+    steps = with_parents(repository, spans)
     if uncommitted:
         steps.append(uncommitted[0])
         statements[None] = uncommitted[1]
@@ -40,7 +45,7 @@ def gather(
             claims=tuple(claim for extra in extras[commit] for claim in extra.claims),
             problems=tuple(problem for extra in extras[commit] for problem in extra.problems),
         )
-    return statements
+    return with_fixups(repository, statements, signatures)
 
 
 def gather_span(

@@ -1,24 +1,21 @@
-"""Which lines are declared: a declaration covers only the lines of its own commit."""
+"""Which commit of a change wrote each line. A declaration covers only the lines of its own."""
 
-import re
 from collections.abc import Sequence
+from typing import NamedTuple
 
-from msgspec.structs import replace
-
-from codeaudit.core.changes import FileChange, to_lines
-from codeaudit.diffs.sources import code_in
-from codeaudit.git.blame import Origin, blame
+from codeaudit.core.changes import FileChange, Range
+from codeaudit.core.findings import Origin
 from codeaudit.git.entries import list_entries
-from codeaudit.git.hunks import kept_lines
 from codeaudit.git.repository import Repository
-from codeaudit.git.revisions import Span, commit_spans, resolve
-from codeaudit.git.snapshot import Snapshot
-from codeaudit.languages.notebooks import notebook_lines
-from codeaudit.languages.registry import is_notebook
-from codeaudit.plumbing.text import decode
-from codeaudit.provenance.statement import Statements, Work
+from codeaudit.git.revisions import commit_spans
+from codeaudit.provenance.statement import Statements, Stretch, Work
 
-_SPACE = re.compile(r"[ \t]+")
+
+class Written(NamedTuple):
+    lines: Range
+    origin: Origin | None
+    """Uncommitted work has none."""
+    is_declared: bool
 
 
 def declared_paths(
@@ -35,49 +32,27 @@ def declared_paths(
     return paths
 
 
-def declared_lines(repository: Repository, work: Work, file: FileChange) -> set[int]:
-    """Return those of a file's added lines that are declared."""
-    span, statements = work.span, work.statements
-    if len(statements) == 1:
-        origins: dict[int, Origin] = {}
-        (newest,) = statements
+def trace_files(
+    repository: Repository, work: Work, files: Sequence[FileChange]
+) -> dict[str, list[Written]]:
+    """Lines that are older than the work are left out."""
+    if len(work.statements) > 1 and files:
+        # The tracer needs numpy, which a hook on one commit may not.
+        from codeaudit.provenance.origins import trace_change
+
+        stretches = trace_change(repository, work, files)
     else:
-        origins, newest = _origins(repository, span, file), None
-    declared = set()
-    for line in to_lines(file.added):
-        commit, path, number = origins.get(line) or (newest, file.path, line)
-        if commit in statements and statements[commit].covers(path, number):
-            declared.add(line)
-    return declared
-
-
-def _origins(repository: Repository, span: Span, file: FileChange) -> dict[int, Origin]:
-    if span.commit:
-        return _blame_code(repository, span.commit, file.path, span.bases)
-    # Blaming the work tree itself would run the clean filters that its attributes name.
-    head = resolve(repository, "HEAD")
-    ((entries,),) = list_entries(repository, [replace(span, bases=(head,))])
-    path = next((e.old.path for e in entries if e.old and e.path == file.path), file.path)
-    committed = Snapshot(repository, head).read(path)
-    if not committed:
-        return {}
-    origins = _blame_code(repository, head, path, span.bases)
-    # Like blame, see past white space.
-    before, after = (_SPACE.sub("", t) for t in (code_in(path, decode(committed[path])), file.text))
-    return {
-        now: origins[then] for now, then in kept_lines(before, after).items() if then in origins
-    }
-
-
-def _blame_code(
-    repository: Repository, commit: str, path: str, bases: Sequence[str]
-) -> dict[int, Origin]:
-    """The keys are line numbers of the text that is scored."""
-    origins = blame(repository, commit, path, bases)
-    if not is_notebook(path):
-        return origins
-    try:
-        lines = notebook_lines(decode(Snapshot(repository, commit).read(path)[path])) or []
-    except ValueError:
-        return {}
-    return {line: origins[held] for line, (held, _) in enumerate(lines, 1) if held in origins}
+        stretches = {
+            file.path: [Stretch(a, b, commit, file.path, a) for a, b in file.added]
+            for file in files
+            for commit in work.statements
+        }
+    found: dict[str, list[Written]] = {}
+    for path, its in stretches.items():
+        for stretch in its:
+            if statement := work.statements.get(commit := stretch.commit):
+                for lines, declaration in stretch.divide(statement):
+                    names = (declaration.agent, declaration.model) if declaration else (None, None)
+                    origin = Origin(commit, statement.date, *names) if commit else None
+                    found.setdefault(path, []).append(Written(lines, origin, bool(declaration)))
+    return found

@@ -2,11 +2,14 @@
 
 import hashlib
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from codeaudit.core.findings import (
+    Arrival,
     Finding,
+    Group,
+    Status,
 )
 from codeaudit.core.results import (
     ChangeResult,
@@ -15,6 +18,7 @@ from codeaudit.core.results import (
     by_month,
 )
 from codeaudit.core.shares import Estimate, Lines, Review, total, total_by
+from codeaudit.plumbing.sequences import group_by
 
 
 class Overview(NamedTuple):
@@ -61,6 +65,48 @@ def trend(report: Report) -> dict[str, Lines]:
     if report.scope is Scope.COMMITS:
         return by_month(report.changes)
     return total_by(m for c in report.changes if c.summary for m in c.summary.trend.items())
+
+
+def before_ai(changes: Sequence[ChangeResult]) -> int:
+    return sum(change.summary.before_ai for change in changes if change.summary)
+
+
+def months(changes: Sequence[ChangeResult]) -> dict[str, Lines]:
+    return total_by(row for c in changes if c.summary for row in c.summary.months.items())
+
+
+def arrivals(changes: Sequence[ChangeResult]) -> dict[Arrival, Lines]:
+    found = total_by(row for c in changes if c.summary for row in c.summary.arrivals.items())
+    return {arrival: found[arrival] for arrival in Arrival if arrival in found}
+
+
+class AgentTotal(NamedTuple):
+    agent: str
+    lines: int
+    models: dict[str | None, int]
+    months: dict[str, int]
+    """Lines without a history are in no month."""
+
+
+def agents(changes: Sequence[ChangeResult]) -> list[AgentTotal]:
+    """The agent with the most lines comes first, and so does its model."""
+    shares = (share for change in changes if change.summary for share in change.summary.agents)
+    totals = []
+    for agent, its in group_by(shares, lambda share: share.agent).items():
+        models: Counter[str | None] = Counter()
+        by_month: Counter[str] = Counter()
+        for share in its:
+            models[share.model] += share.lines
+            by_month[share.month] += share.lines
+        dated = {month: by_month[month] for month in sorted(by_month) if month}
+        totals.append(AgentTotal(agent, models.total(), dict(models.most_common()), dated))
+    return sorted(totals, key=lambda own: (-own.lines, own.agent))
+
+
+def finding_origins(groups: Iterable[Group]) -> list[str]:
+    """Name the date and the commit of each finding among these groups, the newest first."""
+    origins = (group.origin for group in groups if group.status is Status.UNDECLARED)
+    return sorted({f"{own.date} {own.commit[:12]}" for own in origins if own}, reverse=True)
 
 
 def review_queue(report: Report) -> list[tuple[ChangeResult, Review]]:

@@ -30,7 +30,7 @@ from codeaudit.plumbing.phrases import (
     strength,
 )
 from codeaudit.plumbing.sequences import group_by, unique
-from codeaudit.report.overview import overview, place
+from codeaudit.report.overview import before_ai, overview, place
 
 # Controls, direction overrides, line separators, and the bytes of a name that is not UTF-8.
 _UNPRINTABLE = re.compile(
@@ -128,13 +128,17 @@ def _audit_sentences(report: Report) -> str:
         return start.strip() or "Nothing to score: no code in a supported language."
     statuses = Counter(group.status for change in report.changes for group in change.groups)
     new, accepted = count(statuses[Status.UNDECLARED], "new finding"), statuses[Status.BASELINED]
-    by_chance = 0 < lines.share(lines.inferred) <= report.rates.false_alarms
+    old = before_ai(report.changes)
+    by_chance = (
+        0 < lines.inferred <= report.rates.false_alarms * (lines.scored - lines.declared - old)
+    )
     return (
         f"{start}Of {count(lines.scored, 'scored line')}, {percent(lines.share(lines.declared))} "
         f"are declared as AI-written, and {percent(lines.share(lines.inferred))} are likely "
         f"AI-written and not declared; {false_alarms(report.rates)}. Corrected for misses and "
         f"false alarms, the AI share is about {percent(estimate.share)} (90% interval: "
         f"{percent(estimate.low)} to {percent(estimate.high)})."
+        + (f" {old:,} of the lines are older than coding assistants." if old else "")
         + (" False alarms alone could give that many findings." if by_chance else "")
         + (f" Since the baseline: {new}, beside {accepted:,} accepted." if accepted else "")
     )
@@ -166,7 +170,9 @@ def remarks(report: Report) -> list[str]:
 def notices(report: Report) -> list[str]:
     """List all that a reader should know besides the findings about code."""
     lines = remarks(report)
-    if declared := [found for change in report.changes for found in change.declarations]:
+    # An audit has a table of its agents.
+    listed = (change for change in report.changes if not change.summary)
+    if declared := [found for change in listed for found in change.declarations]:
         lines.insert(0, f"Declared: {_declarations(declared)}.")
     if weak := [found for change in report.changes for found in change.weak_signals]:
         lines.insert(0, f"Weak signals, which declare nothing: {_declarations(weak)}.")

@@ -1,17 +1,17 @@
 """Each module here is one rule, and has `check(case, setup)`, which yields its findings."""
 
 import importlib
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from msgspec import Struct
 
 from codeaudit.config.setup import Setup
 from codeaudit.core.findings import Finding, Standing
-from codeaudit.core.results import ChangeResult
+from codeaudit.core.results import ChangeResult, ErrorRates
 from codeaudit.engine.writers import undeclared_commits
-from codeaudit.git.repository import Repository
 from codeaudit.plumbing.files import module_names
+from codeaudit.provenance.lines import Written
 from codeaudit.provenance.statement import Work
 
 
@@ -26,7 +26,10 @@ class Case(Struct, frozen=True):
     setup_errors: tuple[str, ...] = ()
     """These would stop every run after the change is merged."""
     is_tree: bool = False
-    repository: Repository | None = None
+    rates: ErrorRates | None = None
+    """A tree has its own, since they depend on how much of its history is known."""
+    written: Mapping[str, Sequence[Written]] = {}
+    """For each path of a change that was traced, this says which commits wrote its lines."""
     works: Sequence[Work] = ()
     """A tree has none."""
 

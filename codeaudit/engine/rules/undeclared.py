@@ -6,7 +6,14 @@ from codeaudit.core.findings import NO_PROOF, Finding, Rule, Standing, Status
 from codeaudit.engine.remedies import how_to_declare
 from codeaudit.engine.rules import Case
 from codeaudit.engine.writers import find_writers
-from codeaudit.plumbing.phrases import false_alarms, line_ranges, sentences, some, strength
+from codeaudit.plumbing.phrases import (
+    false_alarms,
+    line_ranges,
+    origin_of,
+    sentences,
+    some,
+    strength,
+)
 
 RULE = Rule(
     id="undeclared-ai-code",
@@ -21,18 +28,17 @@ RULE = Rule(
 
 
 def check(case: Case, setup: Setup) -> Iterator[Finding]:
-    caveat = false_alarms(setup.detector.rates(case.is_tree))
+    caveat = false_alarms(case.rates or setup.detector.rates())
     how_rare = strength(case.result.rarity, case.result.tipped_by)
     groups = [group for group in case.result.groups if group.status is Status.UNDECLARED]
-    commits = (
-        find_writers(case.repository, case.works, groups) if case.repository and groups else ()
-    )
+    commits = find_writers(case.works, case.written, groups)
     remedies = {banned: _remedies(case, setup, commits, banned) for banned in (False, True)}
     for group in groups:
         if not group.evidence:
             continue
         message = sentences(
             f"Lines {line_ranges(group.ranges)} are likely AI-written, and not declared; {caveat}.",
+            origin_of(group) if case.is_tree else "",
             how_rare,
             *group.evidence.reasons,
         )

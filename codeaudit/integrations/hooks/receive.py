@@ -71,7 +71,10 @@ def check_receive(
     def stages() -> Iterator[Report]:
         yield (outline := arrival.judge(Pipeline(repository, setup), score=False))
         if any(change.out_of_time for change in outline.changes):
-            yield arrival.judge(Pipeline(repository, setup))
+            # A search of history can only clear findings, so they stand if time runs out in it.
+            yield (quick := arrival.judge(Pipeline(repository, setup, looks_back=False)))
+            if any(change.findings for change in quick.changes):
+                yield arrival.judge(Pipeline(repository, setup))
             # There may be no time to refit a calibration, so the result above stands in for this.
             if setup.outdated_calibration:
                 yield run_calibrated(repository, setup, arrival.judge)

@@ -2,14 +2,16 @@
 
 import csv
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import TextIO
 
+from codeaudit.core.findings import Group, Status
 from codeaudit.core.results import (
     ChangeResult,
     Report,
 )
 from codeaudit.core.shares import Lines
+from codeaudit.report.overview import finding_origins
 from codeaudit.report.wording import (
     printable,
 )
@@ -24,6 +26,9 @@ _COLUMNS = (
         "topics",
         "skipped",
         "error",
+        "before_ai",
+        "agents",
+        "finding_origins",
     ),
 )
 _FORMULA_STARTS = tuple("=+-@\uff1d\uff0b\uff0d\uff20")
@@ -59,7 +64,20 @@ def _rows(change: ChangeResult) -> Iterator[dict[str, object]]:
             "curvature_percentile": top and top.percentile,
             "topics": " ".join(topics.get(path, ())),
             "skipped": skipped.get(path),
+            "before_ai": file.before_ai,
+            "agents": "; ".join(_agents(groups.get(path, ()))),
+            "finding_origins": "; ".join(finding_origins(groups.get(path, ()))),
         }
+
+
+def _agents(groups: Iterable[Group]) -> list[str]:
+    lines: Counter[str] = Counter()
+    for group in groups:
+        if group.status is Status.DECLARED and (origin := group.origin) and origin.agent:
+            lines[f"{origin.agent} ({origin.model})" if origin.model else origin.agent] += (
+                group.lines
+            )
+    return [f"{name}: {number}" for name, number in lines.most_common()]
 
 
 def _cell(value: object) -> object:

@@ -10,6 +10,7 @@ from codeaudit import __version__
 from codeaudit.core.findings import (
     Finding,
     Group,
+    Origin,
 )
 from codeaudit.core.results import (
     ChangeResult,
@@ -17,7 +18,7 @@ from codeaudit.core.results import (
     Scope,
 )
 from codeaudit.core.shares import Lines, Summary
-from codeaudit.report.overview import overview, trend
+from codeaudit.report.overview import agents, arrivals, before_ai, months, overview, trend
 
 SCHEMA = 1
 
@@ -73,17 +74,39 @@ def _finding(finding: Finding) -> dict[str, Any]:
         "message": finding.message,
         "fingerprint": finding.fingerprint,
         "commits": finding.commits,
+        "origin": _origin(finding.group.origin) if finding.group else None,
     }
+
+
+def _origin(origin: Origin | None) -> dict[str, Any] | None:
+    return asdict(origin) if origin else None
 
 
 def _totals(changes: Sequence[ChangeResult]) -> dict[str, Any]:
     lines, estimate, flagged = overview(changes)
     return {
-        "lines": {**lines._asdict(), "scored": lines.scored, "flagged": flagged},
+        "lines": {
+            **lines._asdict(),
+            "scored": lines.scored,
+            "flagged": flagged,
+            "before_ai": before_ai(changes),
+            "without_history": sum(c.summary.without_history for c in changes if c.summary),
+        },
         "declared_share": lines.share(lines.declared),
         "inferred_share": lines.share(lines.inferred),
         "flagged_share": lines.share(flagged),
         "estimate": estimate._asdict() if lines.scored else None,
+        "agents": [
+            {
+                "agent": own.agent,
+                "lines": own.lines,
+                "models": [{"model": name, "lines": n} for name, n in own.models.items()],
+                "months": [{"month": name, "lines": n} for name, n in own.months.items()],
+            }
+            for own in agents(changes)
+        ],
+        "months": _table("month", months(changes)),
+        "arrivals": _table("arrival", {str(k): its for k, its in arrivals(changes).items()}),
     }
 
 
@@ -91,16 +114,31 @@ def _summary(change: ChangeResult, summary: Summary) -> dict[str, Any]:
     return {
         **_totals([change]),
         "files": [
-            {"path": path, "language": file.language, "owners": file.owners, **file.lines._asdict()}
+            {
+                "path": path,
+                "language": file.language,
+                "owners": file.owners,
+                **file.lines._asdict(),
+                "before_ai": file.before_ai,
+            }
             for path, file in summary.files.items()
         ],
         "directories": _table("path", summary.directories),
         "languages": _table("language", summary.languages),
         "owners": _table("owner", summary.owners),
         "review_queue": [
-            {"path": r.path, "topics": r.topics, "test": r.is_test, "lines": r.lines}
+            {
+                "path": r.path,
+                "topics": r.topics,
+                "test": r.is_test,
+                "lines": r.lines,
+                "declared": r.declared,
+                "ranges": r.ranges,
+            }
             for r in summary.queue
         ],
+        "declared_by": list(map(asdict, summary.agents)),
+        "agent_files": list(map(asdict, summary.agent_files)),
         "trend": _table("month", summary.trend),
     }
 
@@ -123,4 +161,5 @@ def _group(group: Group) -> dict[str, Any]:
         "fingerprint": group.evidence.fingerprint if group.evidence else None,
         "reasons": group.evidence.reasons if group.evidence else (),
         "curvature": asdict(group.curvature) if group.curvature else None,
+        "origin": _origin(group.origin),
     }

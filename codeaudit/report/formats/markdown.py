@@ -11,7 +11,7 @@ from codeaudit.core.results import (
     Report,
     Scope,
 )
-from codeaudit.plumbing.phrases import count, line_ranges, sentences, strength
+from codeaudit.plumbing.phrases import count, line_ranges, origin_of, sentences, strength
 from codeaudit.report import handover, wording
 from codeaudit.report.overview import Placed, place, placed_findings
 from codeaudit.report.tables import Table, tables
@@ -83,12 +83,14 @@ def _finding(placed: Placed, report: Report, with_excerpt: bool) -> Iterator[str
     change, finding, path, _ = placed
     group, evidence = finding.group, finding.evidence
     assert group and evidence
-    commit = how_rare = ""
+    commit = remark = ""
     if report.scope is Scope.COMMITS:
         commit = f" in {(change.commit or '')[:12]}"
-        how_rare = strength(change.rarity, change.tipped_by)
+        remark = strength(change.rarity, change.tipped_by)
+    elif report.scope is Scope.TREES:
+        remark = origin_of(group)
     lines = f"lines {line_ranges(group.ranges)}{commit}."
-    yield sentences(f"**{as_text(place(report, change, path))}**,", lines, how_rare)
+    yield sentences(f"**{as_text(place(report, change, path))}**,", lines, remark)
     if evidence.reasons:
         yield "\n".join(f"- {as_text(reason)}" for reason in evidence.reasons)
     if with_excerpt and evidence.excerpt:

@@ -1,0 +1,306 @@
+"""Every version of every source file in a history, and how each differs from the one before."""
+
+import stat
+from array import array
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from functools import lru_cache
+from pathlib import Path
+
+import numpy as np
+from msgspec import Struct
+from numpy.typing import NDArray
+
+from codeaudit.diffs.descent import anchors
+from codeaudit.diffs.novelty import FileDiff, read_diff
+from codeaudit.diffs.sources import code_in, read_texts, reason_by_kind, sizes_of
+from codeaudit.git.blobs import diff_blobs, patch_hunks
+from codeaudit.git.entries import Version
+from codeaudit.git.history import Changed
+from codeaudit.git.hunks import Hunk, diff_texts
+from codeaudit.git.repository import Repository, to_bytes, to_text
+from codeaudit.languages.registry import is_notebook, language_by_suffix
+from codeaudit.languages.skips import size_limit
+from codeaudit.plumbing.sequences import batches
+from codeaudit.plumbing.text import decode, split_lines
+
+NONE = -1
+"""As a commit it stands for all that lies before the history, and as an edit for no file."""
+
+_BYTES_A_DIFF = 200_000_000
+_PATCH_BYTES_KEPT = 150_000_000
+# An edit may be a copy of a file that first held this many of its long lines, if they are at
+# least half of them, or more than a licence header has.
+_FEW_ANCHORS, _MANY_ANCHORS = 3, 20
+_ORIGINALS_TRIED = 4
+
+
+class Edit(Struct, array_like=True, gc=False):
+    """One version of a file. Edits are known by their places in the list of all."""
+
+    commit: int
+    path: bytes
+    content: str
+    """This is a blob or the name of a file on disk, and empty if the commit deletes the file."""
+    sources: tuple[int, ...] = ()
+    """Each parent of the commit has this version of the file."""
+    family: int = NONE
+    """All versions of one file share this, under whatever name."""
+    twin: int = NONE
+    """This earlier edit has the same content."""
+    is_blind: bool = False
+    """The clone lacks what came before it, so nothing is known of the lines that it adds."""
+    hunks: tuple[bytes, ...] = ()
+    """Against each source, four numbers a hunk: where the removed and the added rows lie."""
+    lines: int = 0
+    originals: tuple[int, ...] = ()
+    """It may have been copied, in part, from these earlier edits."""
+
+
+class Versions(Struct):
+    """All that one pass over a history learns. Later commits only add to it."""
+
+    commits: list[str] = []
+    edits: list[Edit] = []
+    starts: list[int] = []
+    """This is the first edit of each commit."""
+    first_seen: dict[bytes, int] = {}
+    """Each path, of source or not, has the commit that first added it."""
+    missing: list[str] = []
+    """The clone lacks these blobs."""
+    anchors: bytes = b""
+    """In order, each number joins the hash of a long line with the edit that first added it."""
+
+    def edits_of(self, commit: int) -> list[int]:
+        stop = self.starts[commit + 1] if commit + 1 < len(self.starts) else len(self.edits)
+        return [n for n in range(self.starts[commit], stop) if self.edits[n].commit == commit]
+
+    def until(self, count: int) -> "Versions":
+        """Keep what the first so many commits gave."""
+        if count >= len(self.commits):
+            return self
+        stop, known = self.starts[count], np.frombuffer(self.anchors, np.uint64)
+        return Versions(
+            self.commits[:count],
+            self.edits[:stop],
+            self.starts[:count],
+            {path: commit for path, commit in self.first_seen.items() if commit < count},
+            self.missing,
+            known[known.astype(np.uint32) < stop].tobytes(),
+        )
+
+
+def may_be_source(version: Version) -> bool:
+    return _may_be_source(version.path, version.mode)
+
+
+@lru_cache(maxsize=100_000)
+def _may_be_source(path: str, mode: int) -> bool:
+    return not reason_by_kind(Version(path, mode, ""))
+
+
+class Reader:
+    """It extends `versions` commit by commit, and reads the lines of their edits."""
+
+    def __init__(self, repository: Repository, versions: Versions) -> None:
+        self._repository, self.versions = repository, versions
+        edits = list(enumerate(versions.edits))
+        self._latest = {(edit.path, edit.content): number for number, edit in edits}
+        self._first = {e.content: n for n, e in reversed(edits) if e.commit != NONE}
+        self._patches: dict[tuple[int, int], bytes] = {}
+        self._room = _PATCH_BYTES_KEPT
+        self._anchors = array("Q")
+
+    def find(self, version: Version) -> int:
+        return self._latest.get((to_bytes(version.path), str(version.content)), NONE)
+
+    def add(self, commits: Sequence[tuple[str, list[Changed], bool]]) -> None:
+        """Each commit comes with its files, and whether it lies at a shallow clone's edge."""
+        versions = (v for _, files, _ in commits for f in files for v in (f.new, *f.olds))
+        wanted = [version for version in versions if version and may_be_source(version)]
+        sizes = sizes_of(self._repository, wanted)
+        self.versions.missing += {str(v.content) for v in wanted if v.content not in sizes}
+        usable = {id(v) for v in wanted if 0 <= sizes.get(v.content, -1) <= size_limit(v.path)}
+        lacking = {id(v) for v in wanted if v.content not in sizes}
+        weights = {}
+        for commit, files, is_edge in commits:
+            number = len(self.versions.commits)
+            self.versions.commits.append(commit)
+            self.versions.starts.append(len(self.versions.edits))
+            # All sources are looked up first, as two files may swap their names.
+            listed = [
+                (file, [self._source(old) if old and id(old) in usable else NONE for old in olds])
+                for file in files
+                if id(file.new) in usable or (not file.new and id(file.olds[0]) in usable)
+                for olds in [file.olds]
+            ]
+            for file, sources in listed:
+                is_blind = is_edge or any(id(old) in lacking for old in file.olds)
+                size = sizes[file.new.content] if file.new else 0
+                weights[self._append(number, file.new, sources, is_blind)] = size
+            for file in files:
+                if file.new:
+                    path = to_bytes(file.new.path)
+                    self.versions.first_seen.setdefault(path, NONE if is_edge else number)
+        written = (number for number in weights if self.versions.edits[number].content)
+        for batch in batches(written, weights.__getitem__, _BYTES_A_DIFF):
+            self._measure(batch)
+
+    def _source(self, version: Version) -> int:
+        if (number := self.find(version)) == NONE:
+            key = (to_bytes(version.path), str(version.content))
+            number = self._latest[key] = len(self.versions.edits)
+            self.versions.edits.append(Edit(NONE, *key, family=number))
+        return number
+
+    def _append(self, commit: int, new: Version | None, sources: list[int], is_blind: bool) -> int:
+        edits = self.versions.edits
+        number, olds = len(edits), [edits[source] for source in sources if source != NONE]
+        path, content = (to_bytes(new.path), str(new.content)) if new else (olds[0].path, "")
+        twin = self._first.setdefault(content, number)
+        twin = twin if twin < number and edits[twin].commit < commit else NONE
+        family = olds[0].family if olds else number
+        edits.append(Edit(commit, path, content, tuple(sources), family, twin, is_blind))
+        self._latest[path, content] = number
+        return number
+
+    def _measure(self, numbers: list[int]) -> None:
+        edits = self.versions.edits
+        patches = self._read_patches(numbers)
+        for number in numbers:
+            edit = edits[number]
+            sides = [patch_hunks(patches[number, source]) for source in edit.sources]
+            edit.hunks = tuple(map(_packed, sides))
+            before = edits[edit.sources[0]].lines if edit.sources[0] != NONE else 0
+            edit.lines = before + sum(len(hunk.added) - len(hunk.removed) for hunk in sides[0])
+            if edit.twin == NONE:
+                added = (anchors(patches[number, source], b"+") for source in edit.sources)
+                self._anchors.extend(hashed << 32 | number for hashed in set.intersection(*added))
+        if (size := sum(map(len, patches.values()))) <= self._room:
+            self._patches |= patches
+            self._room -= size
+
+    def find_originals(self) -> None:
+        """Call this once the last commit is added."""
+        added = np.sort(np.frombuffer(self._anchors, np.uint64))
+        self._anchors = array("Q")
+        # A stable sort is quick on two sorted runs.
+        joined = np.sort(
+            np.append(np.frombuffer(self.versions.anchors, np.uint64), added), 0, "stable"
+        )
+        hashes = joined >> np.uint64(32)
+        firsts = joined[np.append(True, hashes[1:] != hashes[:-1])] if len(joined) else joined
+        self.versions.anchors = firsts.tobytes()
+        holders = firsts[np.searchsorted(firsts, added, "right") - 1].astype(np.uint32)
+        for number, originals in self._vote(added.astype(np.uint32), holders):
+            self.versions.edits[number].originals = originals
+
+    def _vote(
+        self, adders: NDArray[np.uint32], holders: NDArray[np.uint32]
+    ) -> Iterator[tuple[int, tuple[int, ...]]]:
+        """Of each file that first held many of an edit's lines, name the latest such version."""
+        edits, totals = self.versions.edits, np.bincount(adders)
+        is_old = holders < adders
+        needed = np.clip((totals + 1) // 2, _FEW_ANCHORS, _MANY_ANCHORS)
+        is_old &= (np.bincount(adders[is_old], minlength=len(totals)) >= needed)[adders]
+        pairs = adders[is_old].astype(np.int64) << 32 | holders[is_old]
+        votes: dict[int, Counter[int]] = {}
+        latest = {}
+        for pair, count in zip(
+            *(its.tolist() for its in np.unique(pairs, return_counts=True)), strict=True
+        ):
+            number, holder = divmod(pair, 1 << 32)
+            if edits[holder].commit < edits[number].commit:
+                votes.setdefault(number, Counter())[edits[holder].family] += count
+                latest[number, edits[holder].family] = holder
+        for number, counts in votes.items():
+            best = counts.most_common(_ORIGINALS_TRIED)
+            if best[0][1] >= needed[number]:
+                yield number, tuple(latest[number, f] for f, n in best if n >= _FEW_ANCHORS)
+
+    def read_diffs(self, numbers: Sequence[int]) -> dict[tuple[int, int], FileDiff]:
+        """The keys are an edit and one of its sources."""
+        return {key: _diff(patch, key[1]) for key, patch in self._read_patches(numbers).items()}
+
+    def read_lines(self, numbers: Iterable[int]) -> dict[int, list[str]]:
+        return {number: split_lines(text) for number, text in self._read_code(numbers).items()}
+
+    def _read_code(self, numbers: Iterable[int]) -> dict[int, str]:
+        files = {}
+        for number in numbers:
+            if number != NONE and (edit := self.versions.edits[number]).content:
+                content = Path(edit.content) if _is_on_disk(edit.content) else edit.content
+                files[number] = Version(to_text(edit.path), stat.S_IFREG, content)
+        texts = read_texts(self._repository, files.values())
+        return {n: code_in(file.path, texts.get(file.content, "")) for n, file in files.items()}
+
+    def _read_patches(self, numbers: Sequence[int]) -> dict[tuple[int, int], bytes]:
+        edits = self.versions.edits
+        keys = [(number, source) for number in numbers for source in edits[number].sources]
+        pairs = {
+            key: (edits[key[1]].content if key[1] != NONE else "", edits[key[0]].content)
+            for key in keys
+            if key not in self._patches
+        }
+        plain = [
+            key
+            for key, pair in pairs.items()
+            if not any(map(_is_on_disk, pair)) and not _is_notebook(edits[key[0]].path)
+        ]
+        raw = diff_blobs(self._repository, [pairs[key] for key in plain])
+        found = {
+            key: patch
+            for key, patch in zip(plain, raw, strict=True)
+            if _is_plain_text(patch, edits[key[0]].path)
+        }
+        # The lines of these files are not git's, so they are decoded before they are compared.
+        if others := [key for key in pairs if key not in found]:
+            code = self._read_code(number for key in others for number in key)
+            texts = [(code.get(source, ""), code.get(number, "")) for number, source in others]
+            for key, both, hunks in zip(others, texts, diff_texts(texts), strict=True):
+                found[key] = _patch(read_diff(*both, hunks))
+        return {key: found[key] if key in found else self._patches[key] for key in keys}
+
+
+def _is_on_disk(content: str) -> bool:
+    return not content.isalnum() and bool(content)
+
+
+@lru_cache(maxsize=100_000)
+def _is_notebook(path: bytes) -> bool:
+    return is_notebook(to_text(path))
+
+
+def _is_plain_text(patch: bytes, path: bytes) -> bool:
+    """It is not in UTF-16, nor is it one long line with a CR for each line end."""
+    if b"\0" in patch:
+        return not language_by_suffix(to_text(path))
+    last = patch.rpartition(b"\n\\ No newline")[0].rpartition(b"\n")[2]
+    return b"\r" not in last
+
+
+def _packed(hunks: list[Hunk]) -> bytes:
+    rows = [(h.removed.start, h.removed.stop, h.added.start, h.added.stop) for h in hunks]
+    return array("i", [row for four in rows for row in four]).tobytes()
+
+
+def _diff(patch: bytes, source: int) -> FileDiff:
+    text = decode(patch).replace("\ufeff", "").replace("\n\\ No newline at end of file", "")
+    lines, hunks, start = [line[1:] for line in text.split("\n")], patch_hunks(patch), 1
+    removed, added = [], []
+    for hunk in hunks:
+        middle = start + 1 + len(hunk.removed)
+        removed.append(lines[start + 1 : middle])
+        added.append(lines[middle : (start := middle + len(hunk.added))])
+    return FileDiff(source != NONE, hunks, removed, added)
+
+
+def _patch(diff: FileDiff) -> bytes:
+    def header(rows: range) -> str:
+        return f"{rows.start + bool(rows)},{len(rows)}"
+
+    lines = [""]
+    for hunk, removed, added in zip(diff.hunks, diff.removed, diff.added, strict=True):
+        lines.append(f"@@ -{header(hunk.removed)} +{header(hunk.added)} @@")
+        lines += [*(f"-{line}" for line in removed), *(f"+{line}" for line in added)]
+    return "\n".join(lines).encode()
