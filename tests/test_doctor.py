@@ -110,3 +110,12 @@ def test_the_pre_commit_framework_must_be_installed_for_each_stage(repo):
     assert (code, "pre-commit install --hook-type pre-push" in output) == (1, True)
     run(needs("pre-commit"), "install", "--hook-type", "pre-push", cwd=repo.path)
     assert doctor(repo)[1].endswith("The gate is on: pre-push.")
+
+
+def test_an_overwritten_hook_is_known_by_the_one_that_it_kept(repo):
+    for name in ("pre-push", "pre-push.before-codeaudit"):
+        script(repo.path / ".git/hooks" / name, "true")
+    code, output = doctor(repo)
+    assert (code, "installed, but is gone" in output) == (1, True)
+    repo.codeaudit("hook", "uninstall", "pre-push")
+    assert doctor(repo)[0] == 0

@@ -7,6 +7,9 @@ import pytest
 import yaml
 
 from codeaudit.core.errors import CodeauditError
+from codeaudit.diffs.loading import load_changes
+from codeaudit.git.repository import Repository
+from codeaudit.git.revisions import parse_span
 from codeaudit.integrations.hooks import lefthook
 from tests.support import AI_PYTHON, DECLARING, Repo, install, needs, run, script, try_commit
 
@@ -133,3 +136,22 @@ def test_a_shared_hooks_folder_gates_no_other_repository(repo, tmp_path):
     repo.codeaudit("hook", "uninstall", "commit-msg")
     assert "hookspath" not in repo.git("config", "--local", "--list")
     assert try_commit(repo, {}) == (0, "added later shared commit-msg")
+
+
+@pytest.mark.parametrize("theirs", [".husky/post-merge", "lefthook.yml"])
+def test_the_lines_that_install_writes_are_not_new_code(repo, theirs):
+    def new_lines():
+        repo.commit({}, "change", "--no-verify")
+        repository = Repository(repo.path)
+        (change,) = load_changes(repository, [parse_span(repository, "HEAD")])
+        return {file.path: file.added for file in change.files}
+
+    repo.commit({theirs: ""})
+    for hook in ("pre-commit", "pre-push"):
+        install(repo, hook, *GATE)
+    added = new_lines()
+    assert list(added.values()) == [((1, 1),)] * 3
+    (path,) = (path for path in added if "pre-push" in path)
+    text = (repo.path / path).read_text()
+    repo.write({path: text.replace("\nelse\n", "\nelse\n    rm -rf build\n")})
+    assert path in new_lines()

@@ -9,6 +9,7 @@ from msgspec.structs import replace
 from codeaudit.core.changes import UNSCORABLE, Change, FileChange, Skipped, SkipReason, to_ranges
 from codeaudit.diffs.attributes import MAX_ATTRIBUTES_BYTES, attribute_files, marks
 from codeaudit.diffs.novelty import new_lines
+from codeaudit.diffs.own_hooks import own_hook_lines
 from codeaudit.diffs.salvage import MAX_SALVAGED_BYTES, salvage
 from codeaudit.diffs.sources import (
     Families,
@@ -306,6 +307,8 @@ def _assemble(
         path = file.entry.path
         for other in others:
             numbers = sorted(set(numbers).intersection(other[path]))
+        if file.source and (ours := own_hook_lines(path, file.source.text)):
+            numbers = [number for number in numbers if number not in ours]
         if file.source and embeds_code(path):
             rows = split_lines(file.source.text)
             numbers = [number for number in numbers if rows[number - 1] != FILLER]

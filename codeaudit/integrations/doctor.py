@@ -16,9 +16,9 @@ from codeaudit.git.repository import Repository, git_version
 from codeaudit.git.revisions import find_commit
 from codeaudit.git.snapshot import Snapshot
 from codeaudit.integrations.hooks import HOOK_TYPES, Server
-from codeaudit.integrations.hooks.install import GATE, installed_key
-from codeaudit.integrations.hooks.places import takes_push_options
-from codeaudit.integrations.hooks.scripts import read_script
+from codeaudit.integrations.hooks.install import ADVICE, installed_key
+from codeaudit.integrations.hooks.places import hook_path, takes_push_options
+from codeaudit.integrations.hooks.scripts import KEPT_SUFFIX, read_script
 from codeaudit.integrations.hooks.survey import Mention, find_mentions
 from codeaudit.plumbing.phrases import count
 from codeaudit.provenance.notes import NOTES_REF
@@ -79,7 +79,7 @@ class Doctor:
             return
         if target:
             yield Check(State.OK, "target", f"{target.label}, at {target.commit[:12]}")
-        else:
+        elif self._defaults.branches:
             yield Check(
                 State.NOTE, "target", "the default branch is not known", self._defaults.remedy
             )
@@ -117,8 +117,10 @@ class Doctor:
             # While a plain hook stands in for a manager's, that is no problem.
             for mention in [own for own in found if not own.obstacle] or found:
                 yield from self._hook(hook, mention, has_message_hook)
-            if not found and (role := remembered.get(installed_key(hook))):
-                state = State.PROBLEM if role == GATE else State.NOTE
+            role = remembered.get(installed_key(hook))
+            was_displaced = hook_path(self._repository, hook).with_suffix(KEPT_SUFFIX).exists()
+            if not found and (role or was_displaced):
+                state = State.NOTE if role == ADVICE else State.PROBLEM
                 remedy = (
                     f"run `codeaudit hook install {hook}` with its options, or `hook uninstall`"
                 )

@@ -67,6 +67,8 @@ def uninstall_hook(repository: Repository, hook: str) -> list[Path]:
             if is_own_script(file):
                 _remove_own(file, _kept(path))
                 removed.append(file)
+        if _exists(_kept(path)) and not is_own_script(path):
+            _set_aside(_kept(path))
         repository.set_config(installed_key(name), None)
     forwarding.rejoin_shared_folder(repository)
     return removed
@@ -100,12 +102,15 @@ def _install_own(path: Path, call: Call) -> list[str]:
     if _exists(path) and not is_own_script(path):
         # Another program overwrote our hook, so the one that we kept has not run since.
         if _exists(kept) and scripts.read_script(kept) != scripts.read_script(path):
-            names = (kept.with_name(f"{kept.name}.{number}") for number in count(1))
-            kept.rename(aside := next(name for name in names if not _exists(name)))
-            said.append(f"An older hook, which no longer ran, is now {aside}.")
+            said.append(f"An older hook, which no longer ran, is now {_set_aside(kept)}.")
         path.replace(kept)
     scripts.write_script(path, call.own_script(kept))
     return said
+
+
+def _set_aside(kept: Path) -> Path:
+    names = (kept.with_name(f"{kept.name}.{number}") for number in count(1))
+    return kept.rename(next(name for name in names if not _exists(name)))
 
 
 def _remove_own(path: Path, kept: Path) -> None:

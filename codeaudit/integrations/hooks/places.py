@@ -6,10 +6,11 @@ from pathlib import Path
 from msgspec import Struct
 
 from codeaudit.core.errors import CodeauditError
+from codeaudit.diffs.own_hooks import MARKER
 from codeaudit.git.outputs import stays_in
 from codeaudit.git.repository import Repository
 from codeaudit.integrations.hooks import lefthook
-from codeaudit.integrations.hooks.scripts import COMPANION, KEPT_SUFFIX, MARKER, read_script
+from codeaudit.integrations.hooks.scripts import COMPANION, KEPT_SUFFIX, read_script
 
 
 class Managed(Struct, frozen=True):

@@ -7,18 +7,17 @@ from pathlib import Path
 
 from msgspec import Struct
 
+from codeaudit.diffs.own_hooks import END, MARKER
 from codeaudit.git.repository import to_bytes, to_text
 from codeaudit.plumbing.files import replacing
 
-MARKER = "# Written by `codeaudit hook install`; `codeaudit hook uninstall` removes it."
 COMPANION = "# Installed and removed together with pre-commit."
 PROGRAM_KEY = "codeaudit.program"
 KEPT_SUFFIX = ".before-codeaudit"
 SHEBANG = "#!/bin/sh\n"
 READS_INPUT = ("pre-push", "pre-receive")
 
-_END = "# End of codeaudit's part."
-_PART = re.compile(f"(?s){re.escape(MARKER)}.*?{re.escape(_END)}\r?\n?")
+_PART = re.compile(f"(?s){re.escape(MARKER)}.*?{re.escape(END)}\r?\n?")
 _SHELL = re.compile(r"#! *((?:\S*/env +|\S*/)(?:ba|da)?sh(?: +-\w+)?)[ \t]*\n")
 _OWN_SCRIPT = """\
 #!/bin/sh
@@ -86,7 +85,7 @@ class Call(Struct, frozen=True):
             key=PROGRAM_KEY,
             if_gone="\n    exit 2" if self.enforces else "",
             restore_input=_RESTORE_INPUT if self.hook in READS_INPUT else "",
-            end=_END,
+            end=END,
             **self._common,
         )
 
@@ -115,7 +114,7 @@ def edit_file(path: Path, text: str) -> None:
 
 def is_own_script(path: Path) -> bool:
     text = read_script(path)
-    return MARKER in text and _END not in text
+    return MARKER in text and END not in text
 
 
 def add_part(path: Path, part: str) -> None:
