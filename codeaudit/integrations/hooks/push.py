@@ -12,7 +12,7 @@ from codeaudit.git.defaults import clone_defaults, head_branch
 from codeaudit.git.gains import Update
 from codeaudit.git.repository import Repository
 from codeaudit.git.revisions import find_commit, has_refs, resolve
-from codeaudit.integrations.hooks.updates import Arrival, parse_updates, peel
+from codeaudit.integrations.hooks.updates import Delivery, parse_updates, peel
 
 # Our own scripts set this: they hand on all that git gave them, even if that was nothing.
 _WHOLE_INPUT = "CODEAUDIT_WHOLE_INPUT"
@@ -67,12 +67,12 @@ class Push:
         own = f"refs/remotes/{remote}/"
         prefixes = [own if has_refs(repository, own) else "refs/remotes/"]
         defaults = clone_defaults(repository, remote, fresh)
-        self._arrival = Arrival.at(repository, updates, defaults, prefixes, request)
-        self.target = self._arrival.held.target
+        self._delivery = Delivery.at(repository, updates, defaults, prefixes, request)
+        self.target = self._delivery.held.target
 
     def check(self, request: Request) -> Report:
-        arrival = self._arrival
-        setup = choose_setup(arrival.repository, request, self.target, arrival.heads)
-        report = run_calibrated(arrival.repository, setup, arrival.judge)
-        arrival.remember_overrule(report)
+        delivery = self._delivery
+        setup = choose_setup(delivery.repository, request, self.target, delivery.heads)
+        report = run_calibrated(delivery.repository, setup, delivery.judge)
+        delivery.remember_overrule(report)
         return report.with_notices(*self._notices)

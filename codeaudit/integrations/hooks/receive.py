@@ -17,7 +17,7 @@ from codeaudit.git.defaults import Defaults
 from codeaudit.git.repository import Repository
 from codeaudit.git.revisions import has_refs
 from codeaudit.integrations.hooks import DEFAULT_BUDGET, Server
-from codeaudit.integrations.hooks.updates import Arrival, parse_updates, peel
+from codeaudit.integrations.hooks.updates import Delivery, parse_updates, peel
 from codeaudit.plumbing.deadline import latest_within
 from codeaudit.provenance.notes import NOTES_REF
 
@@ -63,21 +63,21 @@ def check_receive(
         raise CodeauditError("pre-receive got no input: did an earlier script consume it?")
     settings = replace(request.settings, allow_out_of_time=server.allow_unscored)
     request = _with_overrule(replace(request, settings=settings), server)
-    arrival = Arrival.at(repository, peel(repository, updates), defaults, _JUDGED, request)
+    delivery = Delivery.at(repository, peel(repository, updates), defaults, _JUDGED, request)
     notes = next((u.new for u in updates if u.ref == NOTES_REF and u.new), NOTES_REF)
-    arrival = replace(arrival, notes=notes)
-    setup = target_setup(repository, request, arrival.held.target, arrival.heads)
+    delivery = replace(delivery, notes=notes)
+    setup = target_setup(repository, request, delivery.held.target, delivery.heads)
 
     def stages() -> Iterator[Report]:
-        yield (outline := arrival.judge(Pipeline(repository, setup), score=False))
+        yield (outline := delivery.judge(Pipeline(repository, setup), score=False))
         if any(change.out_of_time for change in outline.changes):
             # A search of history can only clear findings, so they stand if time runs out in it.
-            yield (quick := arrival.judge(Pipeline(repository, setup, looks_back=False)))
+            yield (quick := delivery.judge(Pipeline(repository, setup, looks_back=False)))
             if any(change.findings for change in quick.changes):
-                yield arrival.judge(Pipeline(repository, setup))
+                yield delivery.judge(Pipeline(repository, setup))
             # There may be no time to refit a calibration, so the result above stands in for this.
             if setup.outdated_calibration:
-                yield run_calibrated(repository, setup, arrival.judge)
+                yield run_calibrated(repository, setup, delivery.judge)
 
     # However small the budget, declarations are checked.
     left = server.time_budget - (time.monotonic() - start)
@@ -88,7 +88,7 @@ def check_receive(
         if not server.allow_unscored:
             raise CodeauditError(problem)
         return f"nothing was checked, and git goes on: {problem}"
-    arrival.remember_overrule(report)
+    delivery.remember_overrule(report)
     is_undeclared = any(finding.group for finding in report.violations)
     if is_undeclared and notes == NOTES_REF and has_refs(repository, NOTES_REF):
         report = report.with_notices(_NOTES_COME_LATE)

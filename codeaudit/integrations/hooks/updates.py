@@ -55,8 +55,8 @@ def peel(repository: Repository, updates: Sequence[Update]) -> list[Update]:
     ]
 
 
-class Arrival(Struct, frozen=True):
-    """The updates of one push, and the place where they arrive."""
+class Delivery(Struct, frozen=True):
+    """The updates of one push, and what the receiving side has already."""
 
     repository: Repository
     updates: Sequence[Update]
@@ -71,7 +71,7 @@ class Arrival(Struct, frozen=True):
         defaults: Defaults,
         prefixes: Sequence[str],
         request: Request,
-    ) -> "Arrival":
+    ) -> "Delivery":
         """`updates` are peeled, and `prefixes` name the refs that the receiving side has."""
         target = choose_target(repository, defaults, request) if updates else None
         branches = [*([target] if target else []), *defaults.upstream]
