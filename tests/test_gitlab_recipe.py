@@ -36,4 +36,6 @@ def test_the_job_outlasts_a_force_push_to_the_target(repo, tmp_path, from_fork):
         runner.git("checkout", "-q", "FETCH_HEAD")
         runner.commit({"a.py": AI_PYTHON})
         assert run_job("codeaudit") == (1, {"a.py"})
+    env["CI_MERGE_REQUEST_DESCRIPTION"] = "Add a loader.\r\n\r\nI used Kiro to write it."
+    assert run_job("codeaudit") == (0, set())
     assert run_job("codeaudit-target") == (0, set())

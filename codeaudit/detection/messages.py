@@ -18,6 +18,9 @@ _BOILERPLATE = re.compile(r"<!--.*?(?:-->|\Z)|^```.*?(?:^```|\Z)", re.DOTALL | r
 _IGNORED_LINE = re.compile(
     r"claude|copilot|codex|cursor|devin|jules|anthropic|openai|gemini|aider|openhands|ampcode"
     r"|lovable|junie|qwen|opencode|windsurf|replit|gpt|generated|\b(?:ai|llm|amp|cline)\b"
+    r"|antigravity|amazon q\b|auggie|augment code|codeium|codestral|codewhisperer|deepseek|devstral"
+    r"|mistral|ollama|sourcegraph cody|tabnine|\b(?:droid|grok|kimi|kiro|trae|(?:kilo|roo) code)\b"
+    r"|\b(?:with|by|via) (?:crush|goose|warp)\b"
     # Nor does a line with letters beyond ASCII: writing in another language is no evidence.
     r"|(?-i:[^\W\x00-\x7f]|\ufffd)"
     r"|\N{ROBOT FACE}|://|^\s*+\w++(?:-\w++)++:|^\s*+(?:#|[-*] \[[ x]\]|-{3}|\(cherry picked)",
