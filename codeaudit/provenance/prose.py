@@ -167,7 +167,9 @@ def _claim(sentence: str, signatures: Signatures) -> Credit | None:
         return None
     sentence = re.sub(rf"(?i)^{_LABEL}[^:]{{0,60}}: |^yes\W+", "", sentence)
     claims = (re.match(claim, sentence, re.IGNORECASE) for claim in _CLAIMS)
-    credits = (_leading_name(claim[1], signatures) for claim in claims if claim)
+    # Nobody uses a colleague, so here a first name such as Kiro is the tool's.
+    is_tool = bool(re.search(r"(?i)\b(?:used|using|generated)\b", sentence))
+    credits = (_leading_name(claim[1], is_tool, signatures) for claim in claims if claim)
     if not (credit := next(filter(None, credits), None)) or re.search(_DOUBT, sentence):
         return None
     is_other_work = re.search(_OTHER_WORK, sentence) and not re.search(
@@ -176,14 +178,16 @@ def _claim(sentence: str, signatures: Signatures) -> Credit | None:
     return Credit(credit.agent, credit.model, True) if is_other_work else credit
 
 
-def _leading_name(text: str, signatures: Signatures) -> Credit | None:
+def _leading_name(text: str, is_tool: bool, signatures: Signatures) -> Credit | None:
     """Read the AI that a text starts with, as in `Claude Code on behalf of somebody`."""
     text = re.sub(r"(?i)^(?:(?:an?|the|some|generative) )+|^\[", "", text.strip())
     name = re.split(_AFTER_NAME, text)[0].strip()
     # In lower case, cursor and amp are ordinary words.
     if signatures.is_only_a_name(name) and name not in ("cursor", "amp", "crush", "goose"):
         known = signatures.by_name(name)
-        if known and not (signatures.is_first_name(name) and not signatures.has_models(known)):
+        if known and (
+            is_tool or not signatures.is_first_name(name) or signatures.has_models(known)
+        ):
             fuller = signatures.by_name(text)
             return fuller if fuller and fuller.agent == known.agent else known
     kind = r"(?: (?:coding )?(?:agents?|assistants?|tool(?:s|ing)?|models?|help|support))?"
