@@ -58,13 +58,15 @@ def test_a_sentence_that_declares_is_not_quoted_under_no_source(repo, tmp_path):
 
 @pytest.mark.parametrize("command", ["audit", "history", "scan"])
 def test_the_page_and_markdown_say_what_they_are(repo, tmp_path, command):
-    commit = repo.commit({"a.py": AI_PYTHON, ".codeaudit.toml": 'exclude = ["drafts/"]'})
+    settings = 'exclude = ["drafts/"]\n[policy]\nforbid = ["footer"]'
+    commit = repo.commit({"a.py": AI_PYTHON, ".codeaudit.toml": settings})
     arguments = (command, "--false-alarm-rate=5%")
     texts = reports(repo, tmp_path, *arguments, env={"SOURCE_DATE_EPOCH": "1700000000"})
     model = json.loads(texts["json"])["tool"]["model"]
     facts = ("2023-11-14", commit, __version__, model, "false-alarm-rate = 0.05", "drafts/")
+    facts += ("policy.forbid", "never saw")
     for name in ("html", "markdown"):
-        assert [fact for fact in (*facts, "never saw") if fact not in texts[name]] == [], name
+        assert [fact for fact in facts if fact not in texts[name]] == [], name
     assert reports(repo, tmp_path, *arguments, env={"SOURCE_DATE_EPOCH": "1700000001"}) == texts
 
 

@@ -159,6 +159,9 @@ def test_the_files_of_the_top_folder_have_a_row(page, show):
 def test_each_repository_has_its_estimate_and_commit(page, show):
     project, other, _ = show("fleet")["changes"]
     expect(page.get_by_role("alert")).to_contain_text("absent")
+    expect(page.locator("#repositories tr", has_text="absent").locator(".number")).to_have_text(
+        ["\N{EN DASH}"] * 7
+    )
     assert f"project/{HOSTILE}" in names(page, "queue")
     for change in (project, other):
         page.locator("#repositories").get_by_role("link", name=change["repository"]).click()
@@ -191,6 +194,25 @@ def test_exactly_what_is_flagged_is_shaded_and_text_stays_text(page, show):
     assert page.locator("img").count() == 0
 
 
+def test_each_line_shows_its_origin(page, show):
+    groups = show("audit", "file=src/Declared.java")["changes"][0]["groups"]
+    origin = next(own["origin"] for own in groups if own["path"] == "src/Declared.java")
+    margins = page.locator("#code .block.declared .origin").all_text_contents()
+    assert set(margins) == {f"2025-01-05 · {origin['commit'][:12]} · claude"}
+
+
+def test_the_trend_and_the_agents_are_those_of_the_selection(page, show):
+    declared = show("audit")["summary"]["lines"]["declared"]
+    expect(page.locator("#agents li")).to_have_text([f"claude{declared} · 100%"])
+    expect(page.locator("#trend")).to_contain_text("more lines")
+    for directory, months in (("lib", ["2019-03"]), ("src", ["2025-01", "2025-03", "2025-04"])):
+        show("audit", f"directory={directory}")
+        expect(page.locator("h1")).to_have_text(f"{directory}/")
+        bars = page.locator("#trend g title").all_text_contents()
+        assert [bar[:7] for bar in bars if re.search(" [1-9]", bar)] == months
+        assert page.locator("#agents").is_visible() == (directory == "src")
+
+
 def test_the_queue_opens_the_finding_that_it_quotes(page, show):
     show("audit")
     for row in page.locator("#queue tbody tr", has=page.locator(".prose .hint")).all():
@@ -201,6 +223,19 @@ def test_the_queue_opens_the_finding_that_it_quotes(page, show):
         page.keyboard.press("Escape")
         expect(row.locator("a")).to_be_focused()
     assert quotation
+
+
+def test_a_scattered_finding_is_introduced_at_its_longest_run(page, repo, tmp_path):
+    head, body = AI_PYTHON.split("\n", 1)
+    repo.commit({"a.py": AI_PYTHON})
+    repo.commit({"a.py": f"{head}\n{HUMAN_PYTHON}{body}"}, DECLARING)
+    assert repo.codeaudit("audit", f"--output=html={tmp_path / 'page.html'}").returncode == 0
+    page.goto(f"{(tmp_path / 'page.html').as_uri()}#file=a.py")
+    below = page.locator("#code .note + .block")
+    expect(below.first).to_be_attached()
+    assert below.count() == page.locator("#code .note + .block.inferred").count()
+    assert 1 in shaded(page, "inferred")
+    assert below.first.locator(".line").first.get_attribute("data-number") != "1"
 
 
 def test_a_file_steps_through_its_findings_by_keyboard(page, show):
@@ -277,7 +312,9 @@ def test_every_file_of_a_change_that_is_a_link_shows_code(page, show, name):
 def test_a_scan_lists_its_commits_and_shows_findings_whole(page, show):
     (change,) = show("scan")["changes"]
     commits = page.locator("#commits tbody tr")
-    expect(commits).to_contain_text([re.compile("Try again.*2025-06-05"), "odd", "Port it"])
+    expect(commits).to_contain_text(
+        [re.compile("Try again.*Has findings.*2025-06-05"), "odd", "Port it"]
+    )
     page.locator("#queue a").first.click()
     path = page.locator("#source-title").inner_text()
     assert shaded(page, "inferred") == lines_of(change, path, "undeclared") != set()

@@ -10,7 +10,7 @@ from codeaudit.core.findings import NO_PROOF
 from codeaudit.core.results import ChangeResult, Report, Scope
 from codeaudit.plumbing.phrases import count, false_alarms, percent, sentences, some
 from codeaudit.plumbing.sequences import group_by
-from codeaudit.report.overview import overview, place
+from codeaudit.report.overview import overview
 
 _KINDS = (
     "Declared lines come from a commit, note or trace that names an AI. Inferred lines resemble "
@@ -41,7 +41,6 @@ def facts(report: Report) -> dict[str, list[str]]:
         "Tool": [f"codeaudit {__version__}, with the model {report.model}"],
         "Settings": list(_settings(report)),
         "Method": list(_method(report)),
-        "Agents' files": list(_agent_files(report)),
     }
     return {title: paragraphs for title, paragraphs in found.items() if paragraphs}
 
@@ -112,13 +111,3 @@ def _correction(report: Report) -> str:
         f"Here it flags {percent(lines.share(flagged))}, declared or not. The estimate takes "
         "declared lines as they are, and corrects the rest for both rates."
     )
-
-
-def _agent_files(report: Report) -> Iterator[str]:
-    names = [
-        place(report, change, file.path) + (f" (since {file.date})" if file.date else "")
-        for change in report.changes
-        for file in (change.summary.agent_files if change.summary else ())
-    ]
-    if names:
-        yield f"{some(names)}. They instruct agents, and declare nothing."

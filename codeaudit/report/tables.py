@@ -5,7 +5,6 @@ from itertools import groupby
 from typing import NamedTuple
 
 from codeaudit.core.findings import (
-    Arrival,
     Group,
     Status,
 )
@@ -17,16 +16,12 @@ from codeaudit.plumbing.phrases import line_ranges, percent, some
 from codeaudit.plumbing.sequences import group_by
 from codeaudit.report.curvature import COLUMNS, curvature_rows
 from codeaudit.report.overview import arrivals, finding_origins, months, place, review_queue, trend
+from codeaudit.report.wording import ARRIVALS
 
 _ROWS = 12
 _MONTHS = 24
 _YEARS = 5
 _CURVATURES = 50
-_ARRIVALS = {
-    Arrival.REVIEWED: "with a Reviewed-by",
-    Arrival.MERGED: "by a merge or pull request",
-    Arrival.DIRECT: "with no sign of either",
-}
 _KINDS = {
     "declared": "Declared",
     "inferred": "Inferred",
@@ -102,7 +97,7 @@ def _agents(report: Report) -> Table:
 
 def _arrivals(report: Report) -> Table:
     rows: list[tuple[str, ...]] = [
-        (_ARRIVALS[arrival], f"{lines.declared:,}", f"{lines.inferred:,}")
+        (ARRIVALS[arrival], f"{lines.declared:,}", f"{lines.inferred:,}")
         for arrival, lines in arrivals(report.changes).items()
         if lines.declared or lines.inferred
     ]

@@ -8,6 +8,7 @@ from collections.abc import Iterable, Iterator
 from msgspec.structs import astuple
 
 from codeaudit.core.findings import (
+    Arrival,
     Finding,
     Standing,
     Status,
@@ -32,6 +33,11 @@ from codeaudit.plumbing.phrases import (
 from codeaudit.plumbing.sequences import group_by, unique
 from codeaudit.report.overview import before_ai, overview, place
 
+ARRIVALS = {
+    Arrival.REVIEWED: "with a Reviewed-by",
+    Arrival.MERGED: "by a merge or pull request",
+    Arrival.DIRECT: "with no sign of a review or a merge",
+}
 # Controls, direction overrides, line separators, and the bytes of a name that is not UTF-8.
 _UNPRINTABLE = re.compile(
     r"[\x00-\x1f\x7f-\x9f\u200e\u200f\u2028-\u202e\u2066-\u2069\ud800-\udfff]"

@@ -13,6 +13,7 @@ import msgspec
 from codeaudit.core.results import Report
 from codeaudit.report import handover, wording
 from codeaudit.report.curvature import COLUMNS, curvature_rows
+from codeaudit.report.overview import place
 from codeaudit.report.page.content import page_content
 
 _STYLES = ("page", "figures", "source", "print")
@@ -38,6 +39,7 @@ def write(report: Report, stream: TextIO) -> None:
             problems=[*wording.failures(report), *wording.rejection(report)],
             notices=wording.notices(report),
             skipped=wording.skipped_lines(report),
+            agent_files=_agent_files(report),
             curvature_columns=COLUMNS,
             curvature_rows=curvature_rows(report),
             style="\n".join(_asset(f"styles/{name}.css") for name in _STYLES),
@@ -46,6 +48,14 @@ def write(report: Report, stream: TextIO) -> None:
             data=data,
         )
     )
+
+
+def _agent_files(report: Report) -> list[str]:
+    return [
+        place(report, change, file.path) + (f", since {file.date}" if file.date else "")
+        for change in report.changes
+        for file in (change.summary.agent_files if change.summary else ())
+    ]
 
 
 def _asset(name: str) -> str:

@@ -138,9 +138,9 @@ def _verdicts(change: ChangeResult) -> list[str | None]:
     if commits == [change.commit] or verdict not in (Verdict.LIKELY_AI, Verdict.DECLARED):
         return [verdict] * len(commits)
     # A declaration from outside git names no commit, and covers them all.
-    known = {own.commit: Verdict.DECLARED for own in change.declarations}
+    known: dict[str | None, str] = {own.commit: Verdict.DECLARED for own in change.declarations}
     flagged = (group.origin for group in change.groups if group.status is Status.UNDECLARED)
-    known |= {origin.commit: Verdict.LIKELY_AI for origin in flagged if origin}
+    known |= {origin.commit: "findings" for origin in flagged if origin}
     return [known.get(commit) or known.get(None) or "together" for commit in commits]
 
 
@@ -168,9 +168,9 @@ def _files(
     by_path, skipped = change.groups_by_path, {file.path: file.reason for file in change.skipped}
     for path, file in change.files.items():
         groups, queued = by_path.get(path, []), queue.get((id(change), path))
-        marks = list(files.flagged_marks(groups, file, origins))
+        marks = list(files.flagged_marks(groups, origins))
         if change.summary:
-            marks += files.declared_marks(groups, file, origins)
+            marks += files.declared_marks(groups, origins)
         whole = files.whole_source(change, path)
         yield File(
             printable(path),

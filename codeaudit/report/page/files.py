@@ -7,7 +7,6 @@ from msgspec import Struct
 from codeaudit.core.changes import Range, to_lines, to_ranges
 from codeaudit.core.findings import Group, Origin, Status
 from codeaudit.core.results import ChangeResult, Extract
-from codeaudit.core.shares import FileShare
 from codeaudit.plumbing.sequences import group_by
 from codeaudit.report.wording import printable
 
@@ -33,27 +32,25 @@ class Mark(Struct, frozen=True, omit_defaults=True):
 def flagged_groups(groups: Sequence[Group]) -> list[Group]:
     """Return the groups that get a mark each, in the page's order: findings come first."""
     flagged = (group for group in groups if group.status in _FLAGGED)
-    return sorted(flagged, key=lambda group: (_FLAGGED.index(group.status), group.start_line))
+    return sorted(flagged, key=lambda group: (_FLAGGED.index(group.status), _note_line(group)))
 
 
-def flagged_marks(groups: Sequence[Group], file: FileShare, origins: Origins) -> Iterator[Mark]:
-    declared = set(to_lines(file.declared))
+def _note_line(group: Group) -> int:
+    return group.evidence.region[0] if group.evidence else group.start_line
+
+
+def flagged_marks(groups: Sequence[Group], origins: Origins) -> Iterator[Mark]:
     for group in flagged_groups(groups):
-        ranges = group.ranges
-        if declared:
-            ranges = to_ranges(line for line in to_lines(ranges) if line not in declared) or ranges
         reasons = tuple(map(printable, group.evidence.reasons if group.evidence else ()))
-        yield Mark(group.status, ranges, origins.number(group.origin), reasons)
+        yield Mark(group.status, group.ranges, origins.number(group.origin), reasons)
 
 
-def declared_marks(groups: Sequence[Group], file: FileShare, origins: Origins) -> Iterator[Mark]:
-    """There is one for each origin. Lines that were traced one by one outrank a group's status."""
-    traced = set(to_lines(file.declared))
-    candidates = (group for group in groups if traced or group.status is Status.DECLARED)
-    for origin, own in group_by(candidates, lambda group: group.origin).items():
-        lines = set(to_lines(span for group in own for span in group.ranges))
-        if lines := lines & traced if traced else lines:
-            yield Mark(Status.DECLARED, to_ranges(sorted(lines)), origins.number(origin))
+def declared_marks(groups: Sequence[Group], origins: Origins) -> Iterator[Mark]:
+    """There is one for each origin. Only in a tree is every line of a declared group declared."""
+    declared = (group for group in groups if group.status is Status.DECLARED)
+    for origin, own in group_by(declared, lambda group: group.origin).items():
+        lines = sorted(to_lines(span for group in own for span in group.ranges))
+        yield Mark(Status.DECLARED, to_ranges(lines), origins.number(origin))
 
 
 def origin_ranges(groups: Sequence[Group], origins: Origins) -> list[tuple[int, int, int | None]]:

@@ -4,17 +4,11 @@ from collections.abc import Iterator
 
 from msgspec import Struct
 
-from codeaudit.core.findings import Arrival, Group, Status
+from codeaudit.core.findings import Group, Status
 from codeaudit.core.results import ChangeResult
 from codeaudit.core.shares import Lines, count_lines
 from codeaudit.plumbing.sequences import group_by
-from codeaudit.report.wording import printable
-
-_ARRIVALS = {
-    Arrival.REVIEWED: "With a Reviewed-by trailer",
-    Arrival.MERGED: "Through a merge or a pull request",
-    Arrival.DIRECT: "Pushed directly, or merged by rebase",
-}
+from codeaudit.report.wording import ARRIVALS, printable
 
 
 class Tally(Struct, frozen=True, omit_defaults=True):
@@ -38,8 +32,8 @@ def _key(change: ChangeResult, group: Group) -> tuple[str, str, str, str, str]:
     origin = group.origin
     month = origin.date[:7] if change.summary and origin else change.month
     agent, model = _agent(change, group) if group.status is Status.DECLARED else ("", "")
-    is_found = group.status is not Status.CLEAR
-    arrival = _ARRIVALS[origin.arrival] if is_found and origin and origin.arrival else ""
+    way = origin.arrival if origin and group.status is not Status.CLEAR else None
+    arrival = ARRIVALS[way] if way else ""
     return group.path.rpartition("/")[0], month, agent, model, arrival
 
 

@@ -2,6 +2,7 @@
 
 const VERDICTS = {
   "likely-ai": ["Likely AI", "inferred"],
+  findings: ["Has findings", "inferred"],
   declared: ["Declared", "declared"],
   "no-signal": ["No signal"],
   "too-small": ["Too small"],
@@ -48,7 +49,11 @@ function showCommits({ change, files, isPart }) {
     .filter(
       (row) => (!change || row.change === change) && (!isPart || linesByChange.has(row.change)),
     )
-    .map((row) => ({ ...row, lines: linesByChange.get(row.change) ?? named([]) }));
+    .map((row) => ({
+      ...row,
+      error: row.change.error,
+      lines: linesByChange.get(row.change) ?? named([]),
+    }));
   const name = ({ commit, subject, change: own }) => [
     isHistory
       ? link(toChange(own), {}, subject || identifier(commit))
@@ -151,13 +156,8 @@ function showBreakdown(selection) {
   const name = (row) => [pathLink(row.to, row.name), row.skipped && tag(row.skipped)];
   // Owners may be people, and people are not ranked.
   const isRanked = chosen !== "Owners";
-  const unsortable = (column) => ({
-    ...column,
-    value: null,
-    cell: column.cell ?? ((row) => number(column.value(row))),
-  });
   const counts = [foundColumn, ...kindColumns(all)].map((column) =>
-    isRanked ? column : unsortable(column),
+    isRanked ? column : { ...column, value: null },
   );
   fill(byId("views"), buttons);
   if (byId("filter").value !== typed) byId("filter").value = typed;

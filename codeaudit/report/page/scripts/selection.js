@@ -98,13 +98,15 @@ function branches(files, directory, change) {
 
 function tree({ spansRepositories, changes, files, directory }, isWanted) {
   if (!spansRepositories) return branches(files.filter(isWanted), directory, null);
-  return changes.map((change) => ({
-    name: change.key,
-    path: change.key,
-    lines: change.lines,
-    to: toChange(change),
-    children: () => branches(change.files.filter(isWanted), "", change),
-  }));
+  return changes
+    .filter(({ files }) => files.some(isWanted))
+    .map((change) => ({
+      name: change.key,
+      path: change.key,
+      lines: change.lines,
+      to: toChange(change),
+      children: () => branches(change.files.filter(isWanted), "", change),
+    }));
 }
 
 function sharedFolder(files) {

@@ -6,7 +6,7 @@ const MARKS = {
   ignored: { kind: "ignored", title: "Flagged, and set aside" },
   declared: { kind: "declared", title: "Declared as AI-written" },
 };
-const RANGES_NAMED = 4;
+const RANGES_NAMED = 3;
 // A browser lays out only the blocks in view, so a block is kept short.
 const LINES_A_BLOCK = 100;
 
@@ -18,11 +18,11 @@ const visible = (text) =>
   );
 
 function linesOf({ ranges }) {
+  const [start, end] = [ranges[0][0], ranges.at(-1)[1]];
+  if (start === end) return `Line ${start}`;
+  if (ranges.length > RANGES_NAMED) return `Within lines ${start}–${end}`;
   const names = ranges.map(([first, last]) => (last > first ? `${first}–${last}` : first));
-  const more =
-    names.length > RANGES_NAMED ? ` and ${count(names.length - RANGES_NAMED, "more place")}` : "";
-  const isOne = ranges.length === 1 && ranges[0][0] === ranges[0][1];
-  return `${isOne ? "Line" : "Lines"} ${names.slice(0, RANGES_NAMED).join(", ")}${more}`;
+  return `Lines ${names.join(", ")}`;
 }
 
 function originOf(at) {
@@ -81,25 +81,35 @@ function codeBlock({ mark, origin, start, lines }) {
   const numbered = lines.map((text, at) =>
     element("div", { class: "line", "data-number": start + at }, visible(text)),
   );
+  const [date, commit, agent] = report.origins[origin] ?? [];
   return element(
     "div",
-    { ...properties, title: originOf(origin) || null },
-    element("div", { class: "origin" }, originOf(origin)),
+    properties,
+    element(
+      "div",
+      { class: "origin", title: originOf(origin) || null },
+      joined(date, commit, agent),
+    ),
     element("div", { class: "lines" }, ...numbered),
   );
 }
 
-// Yield each node of a file's source together with the mark that it belongs to.
+// A mark's lines may lie scattered among others, so it is introduced at its longest run.
+const mainLine = ({ ranges }) =>
+  ranges.reduce((best, own) => (own[1] - own[0] > best[1] - best[0] ? own : best))[0];
+
+// Yield each node of a file's source with its mark, and whether it introduces that mark.
 function* sourceNodes(file) {
   const unseen = new Set(file.marks);
   for (const block of blocks(file)) {
-    if (block.followsGap) yield [element("hr", {})];
-    // Declared lines may lie scattered among others, so only their margin speaks for them.
-    if (unseen.delete(block.mark) && block.mark.status !== "declared")
-      yield [note(block.mark, file), block.mark];
-    yield [codeBlock(block), block.mark];
+    const { mark, start, followsGap } = block;
+    if (followsGap) yield { node: element("hr", {}) };
+    const isMain = unseen.has(mark) && start >= mainLine(mark) && unseen.delete(mark);
+    // The margin says all that a note could about declared lines.
+    if (isMain && mark.status !== "declared") yield { node: note(mark, file), mark, isMain };
+    yield { node: codeBlock(block), mark, isMain };
   }
-  for (const mark of unseen) yield [note(mark, file), mark];
+  for (const mark of unseen) yield { node: note(mark, file), mark, isMain: true };
 }
 
 function extent({ code, isWhole }) {
@@ -107,7 +117,7 @@ function extent({ code, isWhole }) {
   return isWhole ? "" : "The page holds only an extract.";
 }
 
-// The marks of the open file, each with its nodes in the source and its button in the list.
+// The marks of the open file, each with its parts of the source and its button in the list.
 let stops = [];
 
 function showFile(selection) {
@@ -120,14 +130,12 @@ function showFile(selection) {
   }
   const nodes = entries.flatMap((file) => {
     const own = [...sourceNodes(file)];
-    const byMark = Map.groupBy(own, ([, mark]) => mark);
-    stops.push(
-      ...file.marks.map((mark) => ({ mark, nodes: byMark.get(mark).map(([node]) => node) })),
-    );
+    const byMark = Map.groupBy(own, ({ mark }) => mark);
+    stops.push(...file.marks.map((mark) => ({ mark, parts: byMark.get(mark) })));
     const header =
       report.changes.length > 1 &&
       element("h3", {}, joined(file.change.title, file.change.identity));
-    return [header, ...own.map(([node]) => node)];
+    return [header, ...own.map(({ node }) => node)];
   });
   for (const [at, stop] of stops.entries()) stop.button = stopButton(stop.mark, at);
   const lines = total(entries);
@@ -171,11 +179,11 @@ const step = (by) =>
 function showStop() {
   if (!stops.length) return;
   const current = currentStop();
-  for (const [at, { nodes, button }] of stops.entries()) {
+  for (const [at, { parts, button }] of stops.entries()) {
     button.setAttribute("aria-current", at === current);
-    for (const node of nodes) node.classList.toggle("current", at === current);
+    for (const { node } of parts) node.classList.toggle("current", at === current);
   }
   byId("position").textContent = `${number(current + 1)} of ${number(stops.length)}`;
   stops[current].button.scrollIntoView({ block: "nearest", inline: "nearest" });
-  stops[current].nodes[0].scrollIntoView({ block: "start" });
+  stops[current].parts.find(({ isMain }) => isMain).node.scrollIntoView({ block: "start" });
 }

@@ -57,7 +57,7 @@ function showTiles({ change, files, isPart }) {
   fill(byId("tiles"), [
     estimate
       ? tile("estimate", "Estimated AI share", estimate.share, `90% interval: ${estimate.interval}`)
-      : tile("scored", "Scored lines", number(scored(lines)), "the whole of each share"),
+      : tile("scored", "Scored lines", number(scored(lines)), "the basis of every share"),
     ...kinds.map((kind, at) =>
       tile(kind, KINDS[kind], scored(lines) ? shares[at] : "–", note(kind)),
     ),

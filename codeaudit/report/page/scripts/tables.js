@@ -94,7 +94,12 @@ const barColumn = {
   class: "picture",
   cell: ({ lines }) => bar(SCORED_KINDS.map((kind) => [kind, lines[kind]])),
 };
-const kindColumn = (kind) => ({ title: KINDS[kind], value: ({ lines }) => lines[kind] });
+// What could not be read has no count, and a zero would pass for one.
+const kindColumn = (kind) => ({
+  title: KINDS[kind],
+  value: ({ lines }) => lines[kind],
+  cell: ({ lines, error }) => (error ? "–" : number(lines[kind])),
+});
 
 function kindColumns(rows) {
   const isOptional = (kind) => kind === "ignored" || kind === "not_scored";
