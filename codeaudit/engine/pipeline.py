@@ -7,7 +7,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from codeaudit.config.setup import Setup, edited_setup
-from codeaudit.core.changes import Change, FileChange
+from codeaudit.core.changes import Change
 from codeaudit.core.errors import ConfigError
 from codeaudit.core.results import ChangeResult, Report, Scope
 from codeaudit.detection.detector import Assessment
@@ -29,8 +29,6 @@ from codeaudit.provenance.statement import Work
 
 _COMMITS_A_JOB = 50
 
-Loaded = Sequence[tuple[Work, Change]]
-
 
 class Pipeline(Struct, frozen=True):
     repository: Repository
@@ -38,35 +36,15 @@ class Pipeline(Struct, frozen=True):
     looks_back: bool = True
     """Without this, history is not searched for flagged code. That is quick, and never laxer."""
 
-    def together(
+    def apart(
         self, works: Sequence[Work], only: frozenset[str] | None = None, score: bool = True
     ) -> Report:
-        """Judge all works as one change. With `score` off, every file counts as out of time."""
-        load, selection = load_changes if score else outline_changes, self.setup.selection
-        changes = load(
-            self.repository, [work.span for work in works], replace(selection, only=only)
-        )
-        # Branches that share commits bring the same lines, which count once.
-        files: dict[FileChange, None] = {}
-        loaded = []
-        for work, change in zip(works, changes, strict=True):
-            own = [file for file in change.files if file not in files]
-            files |= dict.fromkeys(own)
-            loaded.append((work, Change(own, change.skipped, change.paths)))
-        skipped = unique(file for change in changes for file in change.skipped)
-        whole = Change(list(files), skipped)
-        (assessment,) = self.setup.detector.assess([whole])
-        return self._report(Scope.CHANGE, [self._judge(loaded, whole, assessment)])
-
-    def apart(self, works: Sequence[Work], score: bool = True) -> Report:
-        """Judge each work as a change of its own, so that none can hide behind another."""
+        """Judge each work as one change. With `score` off, every file counts as out of time."""
         load = load_changes if score else outline_changes
-        changes = load(self.repository, [work.span for work in works], self.setup.selection)
+        selection = replace(self.setup.selection, only=only)
+        changes = load(self.repository, [work.span for work in works], selection)
         assessed = zip(works, changes, self.setup.detector.assess(changes), strict=True)
-        results = [
-            self._judge([(work, change)], change, scores) for work, change, scores in assessed
-        ]
-        return self._report(Scope.CHANGE, results)
+        return self._report(Scope.CHANGE, [self._judge(*each) for each in assessed])
 
     def each(self, commits: Sequence[str], progress: Progress) -> Report:
         """Judge every commit as a change of its own."""
@@ -90,40 +68,35 @@ class Pipeline(Struct, frozen=True):
             assessed = zip(works, changes, self.setup.detector.assess(changes), strict=True)
             # A search for each of many commits would take too long, so only reverts get one.
             return [
-                replace(self, looks_back=work.reverts)._judge([(work, change)], change, scores)
+                replace(self, looks_back=work.reverts)._judge(work, change, scores)
                 for work, change, scores in assessed
             ]
         except UnreadableError as error:
             # Name the commits that cannot be read, and still judge the others.
             if len(works) == 1:
-                return [replace(self._describe(spans), error=str(error))]
+                return [replace(self._describe(spans[0]), error=str(error))]
             return [result for work in works for result in self._judge_each([work])]
 
-    def _describe(self, spans: Sequence[Span]) -> ChangeResult:
-        description = ", ".join(span.description for span in spans)
-        if len(spans) != 1:
-            return ChangeResult(self.repository.name, None, description)
-        (span,) = spans
-        subject, commits = (
-            subject_of(span, self.setup.request),
-            commits_of(spans, self.setup.request),
-        )
+    def _describe(self, span: Span) -> ChangeResult:
+        request = self.setup.request
+        subject, commits = subject_of(span, request), commits_of([span], request)
+        name = self.repository.name
         return ChangeResult(
-            self.repository.name, span.commit, description, subject, span.month, commits=commits
+            name, span.commit, span.description, subject, span.month, commits=commits
         )
 
-    def _judge(self, loaded: Loaded, whole: Change, by_code: Assessment) -> ChangeResult:
-        statements = [statement for work, _ in loaded for statement in work.statements.values()]
-        supported = add_support(self.setup, whole, by_code, statements)
+    def _judge(self, work: Work, change: Change, by_code: Assessment) -> ChangeResult:
+        statements = list(work.statements.values())
+        supported = add_support(self.setup, change, by_code, statements)
         assessment, detector, support = supported.assessment, supported.detector, supported.support
         outside = self.setup.request.declared
         covering = [found for found in outside if self.setup.settings.policy.accepts(found.form)]
         wholly = bool(covering or (statements and all(s.declarations for s in statements)))
-        edited, errors = self._edited_setup(loaded)
+        edited, errors = self._edited_setup(work.span, change)
         notices = [problem for statement in statements for problem in statement.problems]
         notices += [f"This change edits {path}, which counts only once merged." for path in edited]
         result = replace(
-            self._describe([work.span for work, _ in loaded]),
+            self._describe(work.span),
             score=assessment.score,
             skipped=assessment.skipped,
             declarations=unique([*outside, *(d for s in statements for d in s.all_declarations)]),
@@ -133,13 +106,11 @@ class Pipeline(Struct, frozen=True):
             message_support=support.logit,
             tipped_by=support.source if supported.tipped else None,
         )
-        files = [file for _, change in loaded for file in change.files]
-        paths = {path for _, change in loaded for path in change.paths if wholly}
+        paths = set(change.paths if wholly else ())
         if result.declarations and not wholly:
-            for work, change in loaded:
-                paths |= declared_paths(self.repository, work.statements, change.paths)
+            paths |= declared_paths(self.repository, work.statements, change.paths)
         tracing = Tracing(self.repository, self.setup, detector, self.looks_back)
-        divisions = tracing.divide(loaded, assessment, None if wholly else paths)
+        divisions = tracing.divide(work, change.files, assessment, None if wholly else paths)
         result = replace(result, notices=[*result.notices, *held_notices(divisions)])
         # Declared code must not add to the strength of a finding beside it.
         score = next(
@@ -152,20 +123,20 @@ class Pipeline(Struct, frozen=True):
             ScoredFile(
                 file.path, groups, find_ignores(file, target), division, partial(str, file.text)
             )
-            for file, groups, division in zip(files, assessment.files, divisions, strict=True)
+            for file, groups, division in zip(
+                change.files, assessment.files, divisions, strict=True
+            )
             if groups
         ]
         case = Case(result, wholly, frozenset(paths), setup_errors=errors)
-        works = [work for work, _ in loaded]
-        return judge(self.setup, replace(case, works=works), scored)
+        return judge(self.setup, replace(case, works=[work]), scored)
 
-    def _edited_setup(self, loaded: Loaded) -> tuple[list[str], tuple[str, ...]]:
+    def _edited_setup(self, span: Span, change: Change) -> tuple[list[str], tuple[str, ...]]:
         """Return the paths with which the change edits its own setup, and the errors it brings."""
         edited: list[str] = []
-        errors = []
-        for work, change in loaded if self.setup.guarded else ():
-            try:
-                edited += edited_setup(self.repository, self.setup, work.span, change.paths)
-            except ConfigError as error:
-                errors.append(str(error))
-        return edited, tuple(errors)
+        try:
+            if self.setup.guarded:
+                edited += edited_setup(self.repository, self.setup, span, change.paths)
+        except ConfigError as error:
+            return edited, (str(error),)
+        return edited, ()

@@ -109,4 +109,4 @@ def scan_change(
     """`pending` is what the commit in the making will say."""
     only = frozenset(select_paths(repository, span, paths)) if paths else None
     work = gather_span(repository, span, setup.signatures, pending=pending)
-    return run_calibrated(repository, setup, lambda pipeline: pipeline.together([work], only))
+    return run_calibrated(repository, setup, lambda pipeline: pipeline.apart([work], only))

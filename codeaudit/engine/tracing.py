@@ -58,21 +58,19 @@ class Tracing(Struct, frozen=True):
 
     def divide(
         self,
-        loaded: Sequence[tuple[Work, Change]],
+        work: Work,
+        files: list[FileChange],
         assessment: Assessment,
         declared_paths: Collection[str] | None,
     ) -> list[Division]:
         """`declared_paths` have declared work in them, and None stands for all of the change."""
         flagged = {group.path for group in assessment.groups if group.flagged}
-        groups, divisions = iter(assessment.files), []
-        for work, change in loaded:
-            traced = self._worth_tracing(work, change.files, declared_paths, flagged)
-            writers = trace_files(self.repository, work, traced)
-            for file in change.files:
-                written = writers.get(file.path, [])
-                declared = to_lines(own.lines for own in written if own.is_declared)
-                suspect = _flagged_lines(next(groups))
-                divisions.append(Division(file, written, frozenset(declared), suspect))
+        traced = self._worth_tracing(work, files, declared_paths, flagged)
+        writers, divisions = trace_files(self.repository, work, traced), []
+        for file, groups in zip(files, assessment.files, strict=True):
+            written = writers.get(file.path, [])
+            declared = to_lines(own.lines for own in written if own.is_declared)
+            divisions.append(Division(file, written, frozenset(declared), _flagged_lines(groups)))
         if declared_paths is None or not flagged:
             return divisions
         if any(division.declared for division in divisions):
@@ -81,12 +79,8 @@ class Tracing(Struct, frozen=True):
             return divisions
         from codeaudit.engine.precedents import find_held
 
-        works = [work for work, change in loaded for _ in change.files]
-        held: dict[FileChange, set[int]] = {}
-        for work, _ in loaded:
-            own = (d for d, its in zip(divisions, works, strict=True) if its is work)
-            if doubts := {d.file: sorted(d.suspect) for d in own if d.suspect}:
-                held |= find_held(self.repository, self.setup, work, doubts)
+        doubts = {own.file: sorted(own.suspect) for own in divisions if own.suspect}
+        held = find_held(self.repository, self.setup, work, doubts)
         divisions = [
             structs.replace(d, held=frozenset(held.get(d.file, ())) - d.declared) for d in divisions
         ]

@@ -77,7 +77,7 @@ class Stretch(Struct, frozen=True, gc=False):
 
 
 class Work(Struct, frozen=True):
-    """A span, and what its commits say. A push has one for each branch that it brings."""
+    """A span, and what its commits say. A push has one for each ref."""
 
     span: Span
     statements: Statements

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from codeaudit.config.schema import Request
 from codeaudit.core.errors import CodeauditError
-from codeaudit.core.results import Report, Verdict
+from codeaudit.core.results import ChangeResult, Report, Verdict
 from codeaudit.engine.pipeline import Pipeline
 from codeaudit.engine.targets import choose_target
 from codeaudit.git.defaults import Defaults
@@ -88,14 +88,14 @@ class Delivery(Struct, frozen=True):
         """The report has a change for each ref that gains something, the worst first."""
         found = find_gains(self.repository, self.updates, self.held)
         if not found:
-            report = pipeline.together([], score=score)
-            return replace(report, changes=[replace(report.changes[0], notices=[_NOTHING_NEW])])
+            nothing = ChangeResult(self.repository.name, notices=[_NOTHING_NEW])
+            return replace(pipeline.apart([]), changes=[nothing])
         gains = list(map(_joined, group_by(found, lambda g: (g.span.bases, g.span.head)).values()))
         signatures = pipeline.setup.signatures
         commits = unique(commit for gain in gains for commit in gain.commits)
         said = gather(self.repository, commits, signatures, self.notes)
         works = [Work(gain.span, {c: said[c] for c in gain.commits}) for gain in gains]
-        report = pipeline.apart(works, score)
+        report = pipeline.apart(works, score=score)
         results = list(report.changes)
         for index, gain in enumerate(gains):
             # A commit that the receiving side has already may declare the code in question.
