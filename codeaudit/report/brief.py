@@ -17,7 +17,7 @@ _WIDTH = 110
 
 def brief(report: Report) -> Iterator[str]:
     """The reasons for a rejection follow these lines."""
-    notes = [*curvature_lines(report), *remarks(report)]
+    notes = [*curvature_lines(report)[:1], *remarks(report)]
     if (more := len(notes) - _REMARKS) > 0:
         notes[_REMARKS:] = [f"`codeaudit scan` has {count(more, 'further notice')}."]
     findings = [finding for change in report.changes for finding in change.findings]
