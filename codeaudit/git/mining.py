@@ -6,6 +6,7 @@ from pathlib import Path
 import msgspec
 
 from codeaudit.git.repository import Repository, run_git, to_text
+from codeaudit.plumbing.text import decode
 
 
 class Logged(msgspec.Struct, frozen=True):
@@ -16,25 +17,49 @@ class Logged(msgspec.Struct, frozen=True):
 
 
 def read_log(repository: Repository, *revisions: str) -> Iterator[Logged]:
-    """The commits that are no merges, newest first."""
-    shape = "--format=%x00%H%x00%cs%x00%an <%ae>%x00%B"
+    """The commits that are no merges. Pull-request refs repeat one for each rebase: one counts."""
+    shape = "--format=%x00%H%x00%cs%x00%at %s%x00%an <%ae>%x00%B"
     fields = repository.text("rev-list", "--no-merges", shape, *revisions, "--").split("\0")[1:]
-    for commit, day, author, message in zip(*[iter(fields)] * 4, strict=True):
-        yield Logged(commit, day[:7], author, message)
+    seen = set()
+    for commit, day, written, author, message in zip(*[iter(fields)] * 5, strict=True):
+        if written not in seen:
+            seen.add(written)
+            yield Logged(commit, day[:7], author, message)
 
 
-def added_lines(repository: Repository, commits: Sequence[str]) -> list[tuple[str, dict[str, int]]]:
+def touched_files(
+    repository: Repository, pathspecs: Sequence[str], commits: Sequence[str]
+) -> list[tuple[str, list[str]]]:
+    """This reads no file's content, so it is far cheaper than counting lines."""
+    return _diff_tree(repository, commits, "--name-only", "--", *pathspecs)
+
+
+def added_lines(
+    repository: Repository, pathspecs: Sequence[str], commits: Sequence[str]
+) -> list[tuple[str, dict[str, int]]]:
     """For each commit and file, the lines that git counts as added."""
-    arguments = ("diff-tree", "--stdin", "-r", "--numstat", "-z", "--no-renames", "--no-textconv")
-    output = repository.run(*arguments, stdin="\n".join([*commits, ""]).encode())
-    found: list[tuple[str, dict[str, int]]] = []
-    for record in to_text(output).split("\0")[:-1]:
-        count, _, rest = record.partition("\t")
-        if not rest:
-            found.append((record, {}))
-        elif count.isdigit():
-            found[-1][1][rest.partition("\t")[2]] = int(count)
+    options = ("--numstat", "--diff-filter=d", "--", *pathspecs)
+    found = []
+    for commit, records in _diff_tree(repository, commits, *options):
+        counts = (record.split("\t", 2) for record in records)
+        found.append((commit, {path: int(count) for count, _, path in counts if count.isdigit()}))
     return found
+
+
+def _diff_tree(
+    repository: Repository, commits: Sequence[str], *options: str
+) -> list[tuple[str, list[str]]]:
+    """Each commit that touches a matching file, and git's record for each such file."""
+    arguments = ("--stdin", "-r", "-z", "--format=%x00%x00%H", "--no-textconv", "--no-renames")
+    listed = "\n".join([*commits, ""]).encode()
+    output = to_text(repository.run("diff-tree", *arguments, *options, stdin=listed))
+    parts = (part.strip("\0").split("\0") for part in output.split("\0\0")[1:])
+    return [(commit, [it.removeprefix("\n") for it in records]) for commit, *records in parts]
+
+
+def read_messages(repository: Repository, commits: Iterable[str]) -> dict[str, str]:
+    objects = repository.read_objects(commits).items()
+    return {commit: decode(content).partition("\n\n")[2] for commit, content in objects}
 
 
 def newest(repository: Repository, commits: Iterable[str]) -> str:

@@ -4,26 +4,28 @@ import random
 import statistics
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import TypeVar
 
 from codeaudit.core.changes import Change, FileChange
 from codeaudit.core.errors import CodeauditError
-from codeaudit.diffs.loading import Listing, Selection, load_changes, read_changes
+from codeaudit.diffs.loading import Listing, Selection, read_changes
 from codeaudit.git.clones import ensure_clone
-from codeaudit.git.entries import tree_entries
+from codeaudit.git.entries import list_entries, tree_entries
 from codeaudit.git.mining import newest
 from codeaudit.git.repository import Repository
 from codeaudit.git.revisions import commit_spans
 from codeaudit.languages.registry import LANGUAGES, is_notebook, language_by_suffix
-from codeaudit.plumbing.sequences import chunks
+from codeaudit.plumbing.sequences import chunks, group_by
 from codeaudit.training.table import Row
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
-_COMMITS_AT_ONCE = 40
-_TREE_FILES = 24
+_SHARING_HEADERS = ("c", "cpp")
+_COMMITS_AT_ONCE = 50
+_TREE_FILES = 16
 _TREE_FILE_LINES = 1_500
 
 
@@ -55,10 +57,22 @@ def family_of(path: str) -> str | None:
     return LANGUAGES[language].family if language and not is_notebook(path) else None
 
 
+def kin_of(family: str) -> tuple[str, ...]:
+    """The families whose files count for a commit in this one."""
+    return _SHARING_HEADERS if family in _SHARING_HEADERS else (family,)
+
+
+def pathspecs_of(families: Sequence[str]) -> list[str]:
+    """Git then opens no other file, so a clone that holds only source files will do."""
+    specs = (spec for spec in LANGUAGES.values() if spec.family in families)
+    patterns = (f"*.{suffix}" for spec in specs for suffix in spec.suffixes)
+    return [pattern for pattern in patterns if family_of(pattern)]
+
+
 def readable(read: Callable[[Sequence[Item]], list[Result]], items: Sequence[Item]) -> list[Result]:
     """What `read` gives for the items, less those for which the clone lacks an object."""
     try:
-        return read(items)
+        return read(items) if items else []
     except CodeauditError:
         half = len(items) // 2
         return readable(read, items[:half]) + readable(read, items[half:]) if half else []
@@ -70,17 +84,19 @@ def labelled_changes(
     """What each commit adds in its row's language. Commits that the clone lacks are left out."""
     present = repository.describe_objects(f"{row.commit}^{{tree}}" for row in rows)
     rows = [row for row in rows if f"{row.commit}^{{tree}}" in present]
-    families = {row.language for row in rows}
-    selection = Selection(excluded=lambda path: family_of(path) not in families)
+    for language, its_rows in group_by(rows, lambda row: row.language).items():
+        for chunk in chunks(its_rows, _COMMITS_AT_ONCE):
+            for row, change in readable(partial(_load, repository, kin_of(language)), chunk):
+                if change.files:
+                    yield row, change.files
 
-    def load(chunk: Sequence[Row]) -> list[tuple[Row, Change]]:
-        spans = commit_spans(repository, [row.commit for row in chunk])
-        return list(zip(chunk, load_changes(repository, spans, selection), strict=True))
 
-    for chunk in chunks(rows, _COMMITS_AT_ONCE):
-        for row, change in readable(load, chunk):
-            if files := [file for file in change.files if family_of(file.path) == row.language]:
-                yield row, files
+def _load(
+    repository: Repository, families: Sequence[str], rows: Sequence[Row]
+) -> list[tuple[Row, Change]]:
+    spans = commit_spans(repository, [row.commit for row in rows])
+    listings = [Listing(its, {}) for its in list_entries(repository, spans, pathspecs_of(families))]
+    return list(zip(rows, read_changes(repository, listings, Selection()), strict=True))
 
 
 def tree_sample(
@@ -92,11 +108,9 @@ def tree_sample(
     if not (present := repository.describe_objects(human)):
         return
     row = human[newest(repository, present)]
-    entries = [e for e in tree_entries(repository, row.commit) if family_of(e.path) == row.language]
-    for entry in random.Random(seed).sample(entries, min(len(entries), _TREE_FILES)):
-        try:
-            (change,) = read_changes(repository, [Listing([[entry]], {})], Selection())
-        except CodeauditError:
-            continue
+    entries = tree_entries(repository, row.commit, pathspecs_of(kin_of(language)))
+    drawn = random.Random(seed).sample(entries, min(len(entries), _TREE_FILES))
+    listings = [Listing([[entry]], {}) for entry in drawn]
+    for change in readable(lambda its: read_changes(repository, its, Selection()), listings):
         if change.files and change.files[0].text.count("\n") <= _TREE_FILE_LINES:
             yield row, change.files

@@ -1,6 +1,7 @@
 """Extract the groups of labelled commits, one resumable shard on disk for each repository."""
 
 import hashlib
+import json
 import random
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, fields
@@ -12,14 +13,17 @@ import numpy as np
 from numpy.typing import NDArray
 
 from codeaudit.core.changes import FileChange
+from codeaudit.detection.features.batch import Batch
 from codeaudit.detection.features.extract import (
     FEATURES_VERSION,
     batches,
     extract_features,
     extract_groups,
 )
-from codeaudit.detection.features.hashing import Hashes
+from codeaudit.detection.features.hashing import Family, Hashes
 from codeaudit.detection.features.layout import Floats
+from codeaudit.git.mining import read_messages
+from codeaudit.git.repository import Repository
 from codeaudit.languages.parsing import Ints
 from codeaudit.plumbing.files import replacing
 from codeaudit.plumbing.progress import Progress
@@ -41,16 +45,21 @@ class Kind(IntEnum):
 
 # Each rewrite, and the share of commits that get it.
 _REWRITES = {
-    Kind.SHORT: (shorten, 0.2),
-    Kind.STRIPPED: (strip_comments, 0.15),
-    Kind.RENAMED: (rename_identifiers, 0.03),
+    Kind.SHORT: (shorten, 0.08),
+    Kind.STRIPPED: (strip_comments, 0.1),
+    Kind.RENAMED: (rename_identifiers, 0.015),
 }
+# A rewrite parses each file twice more, so larger commits get none.
+_FILES_A_REWRITE = 8
+_MESSAGE_LENGTH = 4_000
 
 
 @dataclass(frozen=True, slots=True)
 class Shard:
     """Samples, their groups, and the groups' features, each in the order of the one before."""
 
+    messages: NDArray[np.uint8]
+    """The commit message of each of the repository's rows, as a list in JSON."""
     sample_rows: Ints
     sample_kinds: NDArray[np.uint8]
     group_samples: Ints
@@ -76,7 +85,9 @@ def load_shard(path: Path) -> Shard:
 
 
 def _ensure_shard(rows: list[Row], clones: Clones, work: Path, seed: int) -> Path | None:
-    identity = hashlib.sha256(repr((FEATURES_VERSION, seed, rows)).encode()).hexdigest()[:16]
+    identity = hashlib.sha256(
+        repr((FEATURES_VERSION, len(Family), seed, rows)).encode()
+    ).hexdigest()[:16]
     path = work / f"{rows[0].repo.replace('/', '+')}-{identity}.npz"
     if not path.exists():
         if not (shard := _extract(rows, clones, seed)):
@@ -87,55 +98,51 @@ def _ensure_shard(rows: list[Row], clones: Clones, work: Path, seed: int) -> Pat
 
 
 def _samples(
-    rows: list[Row], clones: Clones, seed: int
+    repository: Repository, rows: list[Row], seed: int
 ) -> Iterator[tuple[Row, Kind, list[FileChange]]]:
-    repository = clones.open(rows[0].repo)
     for row, files in labelled_changes(repository, rows):
         yield row, Kind.COMMIT, files
         draw = random.Random(f"{seed} {row.commit}")
         for kind, (rewrite, share) in _REWRITES.items():
-            # Recent human code is scarce, and sets the thresholds.
-            if draw.random() < share * (3 if row.label == "modern" else 1):
+            if draw.random() < share and len(files) <= _FILES_A_REWRITE:
                 yield row, kind, rewrite(files, draw)
     for row, files in tree_sample(repository, rows, seed):
         yield row, Kind.TREE_FILE, files
 
 
 def _extract(rows: list[Row], clones: Clones, seed: int) -> Shard | None:
-    index_of = {row: index for index, row in enumerate(rows)}
+    repository, index_of = clones.open(rows[0].repo), {row: at for at, row in enumerate(rows)}
     sample_rows, sample_kinds, file_samples = [], [], []
 
     def files() -> Iterator[FileChange]:
-        for sample, (row, kind, its_files) in enumerate(_samples(rows, clones, seed)):
+        for sample, (row, kind, its_files) in enumerate(_samples(repository, rows, seed)):
             sample_rows.append(index_of[row])
             sample_kinds.append(kind)
             file_samples.extend([sample] * len(its_files))
             yield from its_files
 
-    group_counts, layouts, key_counts, keys = [], [], [], []
+    group_counts, features = [], []
     for batch in batches(files()):
         extraction = extract_groups(batch)
         group_counts += [len(groups or ()) for groups in extraction.groups]
         if extraction.batch:
-            features = extract_features(extraction.batch)
-            layouts.append(features.layout)
-            key_counts.append(np.bincount(features.groups, minlength=len(features.layout)))
-            keys.append(
-                features.keys[
-                    np.argsort(
-                        features.groups.astype(np.min_scalar_type(len(features.layout))),
-                        kind="stable",
-                    )
-                ]
-            )
-    if not keys:
+            features.append(_by_group(extraction.batch))
+    if not features:
         return None
+    messages = read_messages(repository, (rows[at].commit for at in sample_rows))
+    listed = [messages.get(row.commit, "")[:_MESSAGE_LENGTH] for row in rows]
     return Shard(
+        np.frombuffer(json.dumps(listed).encode(), np.uint8),
         np.array(sample_rows),
         np.array(sample_kinds, np.uint8),
         np.repeat(file_samples, group_counts),
         np.repeat(np.arange(len(group_counts)), group_counts),
-        np.concatenate(layouts),
-        np.concatenate(key_counts),
-        np.concatenate(keys),
+        *map(np.concatenate, zip(*features, strict=True)),
     )
+
+
+def _by_group(batch: Batch) -> tuple[Floats, Ints, Hashes]:
+    """The layout, how many features each group has, and those features, group after group."""
+    features = extract_features(batch)
+    order = np.argsort(features.groups.astype(np.min_scalar_type(batch.size)), kind="stable")
+    return features.layout, np.bincount(features.groups, minlength=batch.size), features.keys[order]

@@ -13,7 +13,7 @@ from codeaudit.plumbing.progress import Progress
 from codeaudit.plumbing.text import decode
 from codeaudit.plumbing.workers import run_jobs
 from codeaudit.training.clones import Clones
-from codeaudit.training.labelling import Project, label_history
+from codeaudit.training.labelling import Project, cap_owners, label_history
 from codeaudit.training.table import (
     Row,
     by_repository,
@@ -89,8 +89,9 @@ def gather_rows(
     held_out = [repo for repo, is_covered in zip(repos, covered, strict=True) if is_covered]
     projects = [project for project in projects if project.repo not in held_out]
     labelled = run_jobs(partial(_labelled, clones=clones, work=work, seed=seed), projects, jobs)
-    rows += [row for its in progress(labelled, len(projects), "Labelling commits") for row in its]
-    unique = {(row.repo, row.commit): row for row in rows if row.repo not in held_out}
+    found = progress(labelled, len(projects), "Labelling commits")
+    rows += cap_owners([row for its in found for row in its])
+    unique = {(row.repo, row.commit, row.language): row for row in rows if row.repo not in held_out}
     return list(unique.values()), held_out
 
 
