@@ -43,6 +43,10 @@ _FAMILY_NAMES = {
     Family.LEAVES: "use of names",
     Family.LINES: "line patterns",
     Family.COMMENT_FORM: "comment style",
+    Family.COMMENT_LETTERS: "spelling in comments",
+    Family.COMMENT_STEMS: "words in comments",
+    Family.COMMENT_PATTERNS: "sentence patterns",
+    Family.COMMENT_PLACEMENT: "comment placement",
 }
 
 

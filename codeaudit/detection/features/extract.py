@@ -7,6 +7,7 @@ import numpy as np
 
 from codeaudit.core.changes import FileChange
 from codeaudit.detection.features.batch import Batch, GroupedFile, make_batch
+from codeaudit.detection.features.comments import comment_features
 from codeaudit.detection.features.families import (
     bigram_features,
     line_features,
@@ -25,7 +26,14 @@ FEATURES_VERSION = 1
 """Raise it whenever groups or features change: a model only fits the version it was trained on."""
 
 _BATCH_BYTES = 400_000
-_FAMILIES = (word_features, name_features, shape_features, bigram_features, line_features)
+_FAMILIES = (
+    word_features,
+    name_features,
+    shape_features,
+    bigram_features,
+    line_features,
+    comment_features,
+)
 
 
 @dataclass(frozen=True, slots=True)

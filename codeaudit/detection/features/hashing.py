@@ -16,7 +16,10 @@ _GOLDEN = np.uint32(0x9E3779B1)
 
 
 class Family(IntEnum):
-    """A feature's family is the top four bits of its key. The first three match `Role`."""
+    """A feature's family is the top four bits of its key. The first three match `Role`.
+
+    Families are only ever added, and a model ignores those that came after it.
+    """
 
     CODE = 0
     COMMENTS = 1
@@ -28,6 +31,10 @@ class Family(IntEnum):
     LINES = 7
     COMMENT_FORM = 8
     """Any other feature that touches a comment, so that the rest describe the code alone."""
+    COMMENT_LETTERS = 9
+    COMMENT_STEMS = 10
+    COMMENT_PATTERNS = 11
+    COMMENT_PLACEMENT = 12
 
 
 def mix(left: Hashes, right: NDArray[np.integer] | int) -> Hashes:

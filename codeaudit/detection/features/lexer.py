@@ -64,7 +64,10 @@ class Tokens:
     range_firsts: Ints
     index_at: NDArray[np.int32]
     """For each offset, the first token that starts there or later."""
-    byte_traits: NDArray[np.uint8]
+    words: Units
+    """The words inside tokens, whatever their case style."""
+    word_tokens: Ints
+    """The token that each word lies in."""
     hasher: SubstringHasher
 
 
@@ -92,8 +95,11 @@ def tokenize(batch: Batch) -> Tokens:
     abstract[index_at[batch.nodes.units.starts[batch.nodes.leaves] + 1] - 1] = True
     abstract &= traits & WORD > 0
     style = (traits & WORD) | (casing & 4) << 2 | zones << 5
+    groups = np.repeat(batch.lines.groups, line_lasts - line_firsts + 1)
+    word_starts, word_ends = _words(byte_traits)
+    word_tokens = index_at[word_starts + 1].astype(np.intp) - 1
     return Tokens(
-        units=Units(np.repeat(batch.lines.groups, line_lasts - line_firsts + 1), starts, ends),
+        units=Units(groups, starts, ends),
         hashes=hashes,
         traits=traits,
         shapes=np.where(abstract, style, hashes),
@@ -103,9 +109,17 @@ def tokenize(batch: Batch) -> Tokens:
         line_lasts=line_lasts,
         range_firsts=line_firsts[batch.range_firsts],
         index_at=index_at,
-        byte_traits=byte_traits,
+        words=Units(groups[word_tokens], word_starts, word_ends),
+        word_tokens=word_tokens,
         hasher=hasher,
     )
+
+
+def _words(traits: NDArray[np.uint8]) -> tuple[Ints, Ints]:
+    letter = traits & (LOWER | UPPER) > 0
+    edges = np.ones(len(traits) + 1, bool)
+    edges[1:-1] = (letter[1:] != letter[:-1]) | ((traits[1:] == UPPER) & (traits[:-1] == LOWER))
+    return np.flatnonzero(edges[:-1] & letter), np.flatnonzero(edges[1:] & letter) + 1
 
 
 def _zones(batch: Batch, index_at: NDArray[np.int32], count: int) -> NDArray[np.uint8]:
