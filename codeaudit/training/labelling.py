@@ -29,7 +29,7 @@ _MONTHS = {
     "human": ("2018-01", "2022-05"),
     "recent": ("2022-06", "2023-12"),
     "unverified": ("2024-01", "2024-12"),
-    "modern": ("2024-01", "9999-12"),
+    "modern": ("2024-01", "2025-12"),
 }
 # Added lines and touched files. People's commits count as they came, sweeps included, while a
 # very large commit that names an agent is often generated or copied code.
