@@ -65,6 +65,8 @@ class Lexicon:
     bin_width: float = 0.6
     length_floor: float = 10.0
     """Added to a family's squared length, so that two known features do not weigh as fifty."""
+    length_power: float = 0.5
+    """Below a half, a group with more features has more to say."""
 
     def __post_init__(self) -> None:
         parts = (self.keys, self.odds, self.joint, self.bare, self.alone)
@@ -90,7 +92,7 @@ class Lexicon:
         def by_family(values: Reals) -> Reals:
             return values.reshape(size // FAMILIES, FAMILIES, -1)[:, : self.families]
 
-        units = self.step / lengths(odds, matches, self.length_floor)
+        units = self._units(odds, matches)
         joint, bare, alone = (
             by_family(np.bincount(cells, weights[matches.entries], size) * units)[:, :, 0]
             for weights in (self.joint, self.bare, self.alone)
@@ -104,13 +106,12 @@ class Lexicon:
 
     def terms(self, matches: Matches) -> Reals:
         """What each match adds to its group's joint logit."""
-        units = self.step / lengths(self.odds[matches.entries], matches, self.length_floor)
+        units = self._units(self.odds[matches.entries], matches)
         terms: Reals = self.joint[matches.entries] * units[matches.cells]
         return terms
 
-
-def lengths(odds: NDArray[np.uint8], matches: Matches, floor: float) -> Reals:
-    """What each cell's features are divided by, given each match's odds."""
-    squares = np.bincount(matches.cells, _SQUARES.take(odds), len(matches.totals))
-    roots: Reals = np.sqrt(squares + floor)
-    return roots
+    def _units(self, odds: NDArray[np.uint8], matches: Matches) -> Reals:
+        """What one step of a weight is worth in each cell, given each match's odds."""
+        squares = np.bincount(matches.cells, _SQUARES.take(odds), len(matches.totals))
+        units: Reals = self.step / (squares + self.length_floor) ** self.length_power
+        return units

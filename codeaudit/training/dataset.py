@@ -1,16 +1,18 @@
 """All shards as one data set, over the features that enough owners use."""
 
+import json
 import random
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.sparse import csr_matrix
+from scipy.sparse import csr_matrix, vstack
 
 from codeaudit.core.errors import CodeauditError
-from codeaudit.detection.features.hashing import FAMILY_SHIFT, Hashes
+from codeaudit.detection.features.hashing import FAMILY_SHIFT, Family, Hashes
 from codeaudit.detection.features.layout import Floats
 from codeaudit.detection.lexicon import FAMILIES, Matches, Reals, find_keys
 from codeaudit.languages.parsing import Ints
@@ -32,7 +34,8 @@ class Dataset:
     min_owners: int
 
     rows: list[Row]
-    """Each sample's row; `kinds`, `owners`, `labels`, `languages` and `folds` also go by sample."""
+    """Each sample's row. The fields up to `folds` also go by sample."""
+    messages: list[str]
     kinds: NDArray[np.uint8]
     owners: Ints
     labels: NDArray[np.str_]
@@ -43,8 +46,10 @@ class Dataset:
     """Each group's sample; the rest also go by group."""
     files: Ints
     layout: Floats
-    present: csr_matrix
-    totals: Ints
+    totals: NDArray[np.int32]
+    """How many features of each family it has, in the vocabulary or not."""
+    present: list[csr_matrix]
+    """One matrix a family, so that its weights fit in the processor's cache."""
 
     @property
     def fold_count(self) -> int:
@@ -62,12 +67,23 @@ class Dataset:
     def commits(self) -> list[Row]:
         return [row for row, kind in zip(self.rows, self.kinds, strict=True) if kind == Kind.COMMIT]
 
+    def span(self, family: Family) -> slice:
+        """Where a family's features lie among `keys`."""
+        return slice(*_family_edges(self.keys)[family : family + 2])
+
     def matches(self, groups: Ints) -> Matches:
-        present = self.present[groups]
-        entries = present.indices.astype(np.intp)
-        cells = np.repeat(np.arange(len(groups)) * FAMILIES, np.diff(present.indptr))
-        cells += self.keys[entries] >> FAMILY_SHIFT
-        return Matches(entries, cells, self.totals[groups].ravel())
+        entries, cells, edges = [], [], _family_edges(self.keys)
+        for family, matrix in enumerate(self.present):
+            present = matrix[groups]
+            entries.append(present.indices + edges[family])
+            its_cells = np.arange(len(groups)) * FAMILIES + family
+            cells.append(np.repeat(its_cells, np.diff(present.indptr)))
+        totals = self.totals[groups].ravel().astype(np.intp)
+        return Matches(np.concatenate(entries), np.concatenate(cells), totals)
+
+
+def _family_edges(keys: Hashes) -> Ints:
+    return np.searchsorted(keys, np.arange(FAMILIES + 1, dtype=np.uint32) << FAMILY_SHIFT)
 
 
 def load_dataset(shards: Sequence[tuple[list[Row], Path]], folds: int, seed: int) -> Dataset:
@@ -80,7 +96,7 @@ def load_dataset(shards: Sequence[tuple[list[Row], Path]], folds: int, seed: int
     keys, key_owners, min_owners = _vocabulary(shards, owner, fold_of)
     rows: list[Row] = []
     files: list[Ints] = []
-    kinds, samples, layouts, entries, counts, totals = [], [], [], [], [], []
+    kinds, messages, samples, layouts, totals, present = [], [], [], [], [], []
     for its_rows, path in shards:
         shard = load_shard(path)
         samples.append(shard.group_samples + len(rows))
@@ -88,19 +104,19 @@ def load_dataset(shards: Sequence[tuple[list[Row], Path]], folds: int, seed: int
         rows += [its_rows[index] for index in shard.sample_rows]
         kinds.append(shard.sample_kinds)
         layouts.append(shard.layout)
+        said = json.loads(shard.messages.tobytes())
+        messages += [said[index] for index in shard.sample_rows]
         size = len(shard.key_counts)
         groups = np.repeat(np.arange(size), shard.key_counts)
-        found = _positions(keys, shard.keys)
-        entries.append(found[found >= 0])
-        counts.append(np.bincount(groups[found >= 0], minlength=size))
         cells = groups * FAMILIES + (shard.keys >> FAMILY_SHIFT)
         totals.append(np.bincount(cells, minlength=size * FAMILIES).reshape(size, FAMILIES))
-    indices, offsets = np.concatenate(entries), np.cumsum(np.concatenate([[0], *counts]))
+        present.append(_by_family(keys, _positions(keys, shard.keys), groups, size))
     return Dataset(
         keys,
         key_owners,
         min_owners,
         rows,
+        messages,
         kinds=np.concatenate(kinds),
         owners=np.array([owner_of[owner[row.repo]] for row in rows]),
         labels=np.array([row.label for row in rows]),
@@ -109,11 +125,18 @@ def load_dataset(shards: Sequence[tuple[list[Row], Path]], folds: int, seed: int
         samples=np.concatenate(samples),
         files=np.concatenate(files),
         layout=np.concatenate(layouts),
-        present=csr_matrix(
-            (np.ones(len(indices), bool), indices, offsets), (len(offsets) - 1, len(keys))
-        ),
-        totals=np.concatenate(totals),
+        totals=np.concatenate(totals, dtype=np.int32),
+        # Popping frees each shard's matrix as soon as it is stacked.
+        present=[vstack([its.pop(0) for its in present], "csr") for _ in Family],
     )
+
+
+def _by_family(keys: Hashes, found: NDArray[np.int32], groups: Ints, size: int) -> list[csr_matrix]:
+    """`found` holds the position among `keys`, or -1, of each feature of each group."""
+    known = found >= 0
+    offsets = np.cumsum([0, *np.bincount(groups[known], minlength=size)])
+    matrix = csr_matrix((np.ones(offsets[-1], bool), found[known], offsets), (size, len(keys)))
+    return [matrix[:, start:stop] for start, stop in pairwise(_family_edges(keys))]
 
 
 def _deal_folds(rows: list[Row], owner: dict[str, str], folds: int, seed: int) -> dict[str, int]:

@@ -16,6 +16,8 @@ _KIND_WEIGHTS = {
 }
 _GROUPS_A_SAMPLE = 12
 _FEW_COMMITS = 10
+_ENOUGH_LINES = 300
+_SIZE_POWER = 0.5
 
 
 def sample_weights(data: Dataset, chosen: Mask) -> Reals:
@@ -24,6 +26,8 @@ def sample_weights(data: Dataset, chosen: Mask) -> Reals:
     commits = np.bincount(cohorts, data.kinds == Kind.COMMIT)[cohorts]
     weights = chosen / np.sqrt(np.maximum(commits, _FEW_COMMITS))
     weights *= np.array([_KIND_WEIGHTS[kind] for kind in Kind])[data.kinds]
+    sizes = np.bincount(data.samples, data.lines, len(data.rows))
+    weights *= np.minimum(sizes, _ENOUGH_LINES) ** _SIZE_POWER
     for language in np.unique(data.languages):
         its = data.languages == language
         half = weights[its].sum() / 2
@@ -33,12 +37,15 @@ def sample_weights(data: Dataset, chosen: Mask) -> Reals:
     return total
 
 
-def weighted_groups(data: Dataset, chosen: Mask, seed: int) -> tuple[Ints, Reals]:
-    """About a dozen groups of each chosen sample, which share the sample's weight."""
+def drawn_groups(data: Dataset, seed: int) -> Ints:
+    """About a dozen groups of each sample."""
     counts = np.bincount(data.samples)[data.samples]
-    drawn = np.random.default_rng(seed).random(len(counts)) * counts < _GROUPS_A_SAMPLE
-    groups = np.flatnonzero(drawn & chosen[data.samples])
+    draws = np.random.default_rng(seed).random(len(counts))
+    return np.flatnonzero(draws * counts < _GROUPS_A_SAMPLE)
+
+
+def group_weights(data: Dataset, groups: Ints, held_out: int) -> Reals:
+    """The groups of a sample share its weight. Those of the held-out fold get none."""
     samples, shares = data.samples[groups], np.sqrt(data.lines[groups])
-    return groups, sample_weights(data, chosen)[samples] * shares / np.bincount(samples, shares)[
-        samples
-    ]
+    weights = sample_weights(data, np.asarray(data.folds != held_out))
+    return weights[samples] * shares / np.bincount(samples, shares)[samples]
