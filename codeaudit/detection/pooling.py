@@ -1,10 +1,11 @@
 """From the scores of groups to the score of a change."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 
+from codeaudit.core.changes import MIN_CHANGE_LINES
 from codeaudit.detection.lexicon import Reals
 from codeaudit.languages.parsing import Ints
 
@@ -71,6 +72,10 @@ class Pooling:
     """Lines, then logits. Most groups are short, so most stray high scores are too."""
     lone_fall: float = 3
     """Below its bar a lone group soon stops counting, and the score is the pooled one."""
+    run_groups: Sequence[int] = ()
+    """Runs of this many groups are also pooled on their own, and then so is each file."""
+    part_allowance: Sequence[float] = (0, 0)
+    """The logits taken off any such part, and off it again for each halving of its share."""
 
     def smoothed(self, scores: Scores) -> Reals:
         """Each group's logit, drawn towards its two neighbours in the file."""
@@ -118,5 +123,34 @@ class Pooling:
         logits: Reals = self.lone[1] + np.minimum(excess, self.lone_fall * excess)
         return logits
 
-    def logits(self, scores: Scores) -> Reals:
-        return np.maximum(self.together(scores), self.alone(scores))
+    def parts(self, scores: Scores) -> Iterator[tuple[Scores, Reals, Reals]]:
+        """For each way to cut up the changes: the parts, their logits, and their halvings.
+
+        A part that has an eighth of its change's lines has three halvings.
+        """
+        counts = scores.counts
+        places = np.arange(len(scores.lines)) - np.repeat(scores.starts, counts)
+        whole = np.repeat(scores.total(scores.lines), counts)
+        cuts = [np.diff(scores.files, prepend=-1) != 0] if self.run_groups else []
+        for width in self.run_groups:
+            # Runs overlap by half, so that no stretch of code is only ever cut in two.
+            cuts += [places % width == at for at in {0, width // 2} if at < counts.max()]
+        for cut in cuts:
+            parts = replace(scores, starts=np.flatnonzero(cut | (places == 0)))
+            lines = parts.total(parts.lines)
+            logits = np.where(lines < MIN_CHANGE_LINES, -np.inf, self.together(parts))
+            yield parts, logits, np.log2(whole[parts.starts] / lines)
+
+    def reach(self, scores: Scores) -> Reals:
+        """For each group, the highest logit of anything that holds it, less the allowance.
+
+        So human code beside an AI's does not hide it, and a large change is not flagged by chance.
+        """
+        counts, (always, each_halving) = scores.counts, self.part_allowance
+        is_best = scores.logits[:, 0] == np.repeat(scores.best(), counts)
+        reach = np.where(is_best, np.repeat(self.alone(scores), counts), -np.inf)
+        np.maximum(reach, np.repeat(self.together(scores), counts), out=reach)
+        for parts, logits, halvings in self.parts(scores):
+            allowed = logits - always - each_halving * halvings
+            np.maximum(reach, np.repeat(allowed, parts.counts), out=reach)
+        return reach
