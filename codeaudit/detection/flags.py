@@ -13,14 +13,15 @@ def flag_changes(
     scores: Scores, pooling: Pooling, thresholds: Thresholds
 ) -> tuple[Reals, NDArray[np.bool_]]:
     """Each change's logit (NaN if it is too small to judge), and each group's flag."""
-    together, alone = pooling.together(scores), pooling.alone(scores)
-    logits = np.maximum(together, alone)
+    reach, counts = pooling.reach(scores), scores.counts
+    logits = np.maximum.reduceat(reach, scores.starts)
+    # A flagged change has a finding in the part that gave it its score, at the least.
+    deciding = np.where(reach == np.repeat(logits, counts), scores.logits[:, 0], -np.inf)
+    is_best = deciding == np.repeat(np.maximum.reduceat(deciding, scores.starts), counts)
     logits[scores.total(scores.lines) < MIN_CHANGE_LINES] = np.nan
-    # Where one group alone flags a change, the rest of it may be human and meets a higher bar.
-    bars = np.where(together > thresholds.change, thresholds.group, thresholds.tree)
-    counts = scores.counts
-    strong = pooling.smoothed(scores) > np.repeat(bars, counts)
-    is_best = scores.logits[:, 0] == np.repeat(scores.best(), counts)
+    # Where only a part flags a change, the rest of it may be human and meets a higher bar.
+    bars = np.where(reach > thresholds.change, thresholds.group, thresholds.tree)
+    strong = pooling.smoothed(scores) > bars
     return logits, (strong | is_best) & np.repeat(logits > thresholds.change, counts)
 
 

@@ -19,7 +19,8 @@ class Logged(msgspec.Struct, frozen=True):
 def read_log(repository: Repository, *revisions: str) -> Iterator[Logged]:
     """The commits that are no merges. Pull-request refs repeat one for each rebase: one counts."""
     shape = "--format=%x00%H%x00%cs%x00%at %s%x00%an <%ae>%x00%B"
-    fields = repository.text("rev-list", "--no-merges", shape, *revisions, "--").split("\0")[1:]
+    options = ("--no-merges", "--ignore-missing", shape)
+    fields = repository.text("rev-list", *options, *revisions, "--").split("\0")[1:]
     seen = set()
     for commit, day, written, author, message in zip(*[iter(fields)] * 5, strict=True):
         if written not in seen:

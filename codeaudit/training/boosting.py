@@ -11,6 +11,7 @@ from codeaudit.detection.features.layout import Floats
 from codeaudit.detection.lexicon import Reals
 from codeaudit.detection.trees import Trees
 from codeaudit.training.dataset import Mask
+from codeaudit.training.linear import INTERCEPT
 
 _TREES = 200
 _DEPTH = 5
@@ -33,9 +34,9 @@ def fit_booster(
         allow_writing_files=False,
         silent=True,
     )
-    booster.fit(
-        Pool(columns, is_ai.astype(int), weight=weights / weights.mean(), baseline=columns[:, :1])
-    )
+    start = columns[:, :1] + INTERCEPT
+    booster.fit(Pool(columns, is_ai.astype(int), weight=weights / weights.mean(), baseline=start))
+    booster.set_scale_and_bias(1, INTERCEPT)
     return booster
 
 

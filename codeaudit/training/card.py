@@ -5,6 +5,7 @@ from pathlib import Path
 
 from codeaudit.detection.header import Header
 from codeaudit.plumbing.files import replacing
+from codeaudit.plumbing.sequences import group_by
 from codeaudit.plumbing.text import decode
 from codeaudit.training.dataset import Dataset
 from codeaudit.training.figures import describe, markdown_table, share
@@ -12,8 +13,9 @@ from codeaudit.training.outcomes import Outcome
 
 _EVALUATION = "## Errors on test owners\n"
 _COLUMNS = """\
-*Recall at 1%* is the share of AI changes that outscore 99% of the `human` ones. *Recall* and
-*alarms* are the shares flagged with default settings."""
+*AUROC* and *recall at 1%* set AI changes against today's human ones, `recent` and `modern`: the
+latter is the share that outscore 99% of them. *Recall* and *alarms* are the shares flagged with
+default settings, by the code alone unless a row says otherwise."""
 
 
 def write_card(
@@ -21,6 +23,11 @@ def write_card(
 ) -> None:
     commits = data.commits
     owners = len({row.owner for row in commits})
+    by_label = sorted(group_by(commits, lambda row: row.label).items())
+    labels = markdown_table(
+        ("Label", "Commits", "Owners"),
+        ((name, f"{len(its):,}", f"{len({row.owner for row in its}):,}") for name, its in by_label),
+    )
     thresholds = markdown_table(
         (
             "Tolerated rate",
@@ -48,20 +55,25 @@ numbers only: hashed features, their weights, trees and thresholds.
 ## Data
 
 {len(commits):,} commits of {owners:,} owners, in {", ".join(header.families)}.
-Labels follow from commit metadata by rule, and nobody read the commits: `ai` names a coding agent,
-`human` predates June 2022, and `modern` is recent code from projects that ban AI contributions.
+Labels follow from commit metadata by rule, and nobody read the commits. `ai` names a coding agent.
+Human commits are taken as they came: `human` predates June 2022, `recent` runs to the end of 2023,
+and `modern` is from 2024 and 2025 in projects that ban AI contributions. The `unverified` commits
+of 2024 in other projects are trained on, and left out of all figures.
 
+{labels}
 ## Method
 
 {len(data.keys):,} features that {data.min_owners} or more owners use feed logistic regressions and
 log-odds bins. CatBoost corrects the joint regression, and a further regression pools the groups of
-a change. The regressions and trees that scored an owner's commits below were fitted without that
-owner ({data.fold_count} folds); pooling and thresholds were fitted on those scores.
+a change, and of each of its parts. The regressions and trees that scored an owner's commits below
+were fitted without that owner ({data.fold_count} folds); pooling and thresholds were fitted on
+those scores.
 
 ## Thresholds
 
-Each holds for old and recent human commits, short changes and joined commits alike; the rate shown
-is the highest among them. Tree rates are shares of lines.
+Each holds for the three kinds of human commit with their messages, and for short, diluted and
+joined changes; the rate shown is the highest among them. Recall is by the code alone. Tree rates
+are shares of lines.
 
 {thresholds}
 ## Errors out of fold

@@ -1,6 +1,7 @@
 """Error rates as Markdown tables, for `eval` and the model card."""
 
 import math
+from bisect import bisect_right
 from collections.abc import Callable, Iterable, Sequence
 
 from codeaudit.training.outcomes import (
@@ -12,16 +13,18 @@ from codeaudit.training.outcomes import (
     recall_at_one_percent,
     reliability,
 )
+from codeaudit.training.table import TODAY
+from codeaudit.training.thresholds import SIZE_BANDS
 
-_SIZES = ((40, "under 40"), (100, "40 to 99"), (300, "100 to 299"), (math.inf, "300 or more"))
+_HUMAN_LABELS = ("human", *TODAY)
 _COLUMNS = (
-    "AI / human / modern",
+    " / ".join(("AI", *_HUMAN_LABELS)),
     "AUROC",
     "Recall at 1%",
     "Recall",
-    "Alarms, human",
-    "Alarms, modern",
+    *(f"Alarms, {label}" for label in _HUMAN_LABELS),
 )
+_WORST_OWNER_COMMITS = 50
 
 
 def markdown_table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
@@ -36,14 +39,12 @@ def share(value: float) -> str:
 def describe(outcomes: Sequence[Outcome]) -> str:
     committed = [outcome for outcome in outcomes if outcome.scenario == AS_COMMITTED]
     by_language = _split(committed, lambda outcome: [outcome.row.language])
-    by_size = _split(
-        sorted(committed, key=lambda outcome: outcome.lines),
-        lambda outcome: [next(name for limit, name in _SIZES if outcome.lines < limit)],
-    )
+    by_size = _split(sorted(committed, key=lambda it: it.lines), lambda it: [_size_band(it.lines)])
     by_agent = _split(labelled(committed, "ai"), lambda outcome: [outcome.row.agent])
     tables = [
         _rates("Language", {**dict(sorted(by_language.items())), "all": committed}),
-        _rates("Added lines", by_size),
+        _worst_owner(committed),
+        _rates("Scored lines", by_size),
         _rates("Scenario", _split(outcomes, lambda outcome: [outcome.scenario])),
         _rates("Kind of code", _split(committed, lambda outcome: outcome.traits)),
         markdown_table(
@@ -56,6 +57,23 @@ def describe(outcomes: Sequence[Outcome]) -> str:
         _reliability(committed),
     ]
     return "\n".join(filter(None, tables))
+
+
+def _size_band(lines: int) -> str:
+    band = max(bisect_right(SIZE_BANDS, lines), 1)
+    if band == len(SIZE_BANDS):
+        return f"{SIZE_BANDS[-1]} or more"
+    return f"{f'{SIZE_BANDS[band - 1]} to' if band > 1 else 'up to'} {SIZE_BANDS[band] - 1}"
+
+
+def _worst_owner(outcomes: Sequence[Outcome]) -> str:
+    owners = _split(labelled(outcomes, *_HUMAN_LABELS), lambda it: [it.row.owner]).values()
+    if not (rates := [flagged_share(its) for its in owners if len(its) >= _WORST_OWNER_COMMITS]):
+        return ""
+    return (
+        f"Of {len(rates)} owners with {_WORST_OWNER_COMMITS} or more such human commits, "
+        f"{rates.count(0)} have no alarm, and the worst has {share(max(rates))}.\n"
+    )
 
 
 def _split(
@@ -71,10 +89,11 @@ def _split(
 def _rates(title: str, parts: dict[str, list[Outcome]]) -> str:
     rows = []
     for name, outcomes in parts.items():
-        ai, human, modern = (labelled(outcomes, label) for label in ("ai", "human", "modern"))
-        area = auroc(ai, human)
-        rates = (recall_at_one_percent(ai, human), *map(flagged_share, (ai, human, modern)))
-        counts = f"{len(ai):,} / {len(human):,} / {len(modern):,}"
+        ai, *human = classes = [labelled(outcomes, label) for label in ("ai", *_HUMAN_LABELS)]
+        today = labelled(outcomes, *TODAY) or human[0]
+        area = auroc(ai, today)
+        rates = (recall_at_one_percent(ai, today), *map(flagged_share, classes))
+        counts = " / ".join(f"{len(its):,}" for its in classes)
         rows.append((name, counts, "-" if math.isnan(area) else f"{area:.3f}", *map(share, rates)))
     return markdown_table((title, *_COLUMNS), rows) if rows else ""
 

@@ -1,9 +1,6 @@
-"""Fit the pooling and set the thresholds, from scores of owners that the scorer never saw."""
-
-from dataclasses import replace
+"""Set the thresholds, from scores of owners that the scorer never saw."""
 
 import numpy as np
-from sklearn.linear_model import LogisticRegression
 
 from codeaudit.detection.calibration import OFFSET_SHARE
 from codeaudit.detection.flags import flag_tree
@@ -13,21 +10,23 @@ from codeaudit.detection.pooling import Pooling, Scores
 from codeaudit.training.changes import Changes
 from codeaudit.training.corpus import Kind
 from codeaudit.training.dataset import Dataset, Mask
-from codeaudit.training.weights import sample_weights
+from codeaudit.training.table import TODAY
 
-# The share of human changes that one group alone may flag by default. The pooled score
-# flags most of these anyway.
-_LONE_RATE = 0.007
+DEFAULT_RATE = 0.01
+ENOUGH_CHANGES = 100
+SIZE_BANDS = (10, 40, 100, 300)
+"""These are the fewest lines of each band of sizes for which recall is given."""
+
 _GROUP_RATE = 0.05
-# Other owners are another draw, so thresholds aim below the promised rate.
-_CHANGE_MARGIN = 0.9
+# Other owners are another draw, so thresholds aim below the promised rate. Real commits get the
+# wider margin: changes that are made of them repeat each stray one many times.
+_COMMIT_MARGIN, _MADE_MARGIN = 0.7, 0.9
 _TREE_MARGIN = 0.4
-_ENOUGH_CHANGES = 100
-_ENOUGH_HISTORY = 40
+_ENOUGH_HISTORY = 20
 _ENOUGH_LINES = 1_000
 _FILE_LINES = 60
-_SHAPE = Pooling(np.zeros(0), np.zeros(0), np.zeros(2))
-_KNOTS = np.log(_SHAPE.size_knots)
+_QUOTED_RATES = (0.5, 0.2, 0.1, 0.05, 0.02, 0.01, 0.005, 0.002, 0.001, 0.0005, 0.0002)
+_FEWEST_ABOVE = 5
 
 
 def cut(values: Reals, rate: float, weights: Reals | None = None) -> float:
@@ -35,65 +34,52 @@ def cut(values: Reals, rate: float, weights: Reals | None = None) -> float:
     return float(np.quantile(values, 1 - rate, weights=weights, method="inverted_cdf"))
 
 
-def fit_pooling(data: Dataset, changes: Changes) -> Pooling:
-    used = changes.kinds != Kind.TREE_FILE
-    weights = sample_weights(data, data.kinds != Kind.TREE_FILE)[changes.samples]
-    regression = LogisticRegression(C=0.1, fit_intercept=False, solver="newton-cholesky")
-    summary, is_ai = _SHAPE.summary(changes.scores), changes.labels == "ai"
-    regression.fit(summary[used], is_ai[used], weights[used] / weights[used].mean())
-    pooled = summary @ regression.coef_[0]
-
-    as_written = np.isin(changes.kinds, (Kind.COMMIT, Kind.SHORT))
-    old, recent = (as_written & (changes.labels == label) for label in ("human", "modern"))
-    offsets = np.maximum(*(_size_offsets(pooled, changes, its) for its in (old, recent)))
-    pooling = replace(_SHAPE, weights=regression.coef_[0], size_offsets=offsets)
-    leads, populations = pooling.standing_out(changes.scores), _human_populations(changes)
-    lead = _bar(leads, populations, _LONE_RATE)
-    # The lone groups use up part of the rate, which moves the bar that they are tied to.
-    logits = pooling.together(changes.scores)
-    bar = _bar(np.where(leads > lead, logits.max(), logits), populations, 0.01)
-    return replace(pooling, lone=np.array([lead, bar]))
-
-
-def _size_offsets(pooled: Reals, changes: Changes, chosen: Mask) -> Reals:
-    """How much higher than the commits among them the chosen changes reach, near each size."""
-    offsets, commits = np.zeros(len(_KNOTS)), chosen & changes.is_commit
-    for index, knot in enumerate(np.eye(len(_KNOTS))):
-        nearness = np.interp(np.log(changes.lines[chosen]), _KNOTS, knot)
-        if nearness.sum() >= _ENOUGH_CHANGES:
-            offsets[index] = cut(pooled[chosen], 0.01, nearness) - cut(pooled[commits], 0.01)
-    # A difference in style adds up with size, so a dip between two knots is noise.
-    return np.maximum.accumulate(np.maximum(offsets, 0))
-
-
-def _human_populations(changes: Changes, among: Mask | bool = True) -> list[Mask]:
-    """The kinds of human-written change on each of which the promise must hold."""
-    human = among & (changes.labels != "ai")
+def _human_populations(changes: Changes, among: Mask | bool = True) -> list[tuple[Mask, float]]:
+    """The kinds of human-written change on each of which the promise must hold, with margins."""
+    commits, today = among & changes.is_commit, among & changes.is_today
+    made = (
+        changes.kinds == Kind.SHORT,
+        changes.is_diluted,
+        changes.commits == 10,
+        changes.commits == 50,
+    )
     populations = [
-        human & changes.is_commit & (changes.labels == "human"),
-        human & changes.is_commit & (changes.labels == "modern"),
-        human & (changes.kinds == Kind.SHORT),
-        human & (changes.commits == 10) & (changes.labels == "human"),
-        human & (changes.commits == 10) & (changes.labels == "modern"),
-        human & (changes.commits == 50),
+        *((commits & (changes.labels == label), _COMMIT_MARGIN) for label in ("human", *TODAY)),
+        *((today & its, _MADE_MARGIN) for its in made),
     ]
-    enough = [its for its in populations if its.sum() >= _ENOUGH_CHANGES]
-    return enough or [human & changes.is_commit]
+    enough = [(its, margin) for its, margin in populations if its.sum() >= ENOUGH_CHANGES]
+    return enough or [(commits & ~changes.is_ai, _COMMIT_MARGIN)]
 
 
-def _bar(logits: Reals, populations: list[Mask], rate: float) -> float:
-    return max(cut(logits[its], rate * _CHANGE_MARGIN) for its in populations)
+def change_bar(logits: Reals, changes: Changes, rate: float, among: Mask | bool = True) -> float:
+    populations = _human_populations(changes, among)
+    return max(cut(logits[its], rate * margin) for its, margin in populations)
 
 
 def _operating_point(
-    logits: Reals, changes: Changes, rate: float, among: Mask | bool = True
+    code: Reals, support: Reals, changes: Changes, rate: float, among: Mask | bool = True
 ) -> tuple[float, float, float]:
-    """The bar, the highest rate of false alarms there, and the recall."""
-    populations = _human_populations(changes, among)
-    bar = _bar(logits, populations, rate)
-    ai = among & changes.is_commit & (changes.labels == "ai")
-    alarms = max(float(np.mean(logits[its] > bar)) for its in populations)
-    return bar, alarms, float(np.mean(logits[ai] > bar))
+    """The bar, the highest rate of false alarms there, and the recall.
+
+    People's messages count against them, while an AI's code has to be found without its message.
+    """
+    logits = code + support
+    bar = change_bar(logits, changes, rate, among)
+    alarms = max(float(np.mean(logits[its] > bar)) for its, _ in _human_populations(changes, among))
+    return bar, alarms, float(np.mean(code[among & changes.is_commit & changes.is_ai] > bar))
+
+
+def _recall_by_size(code: Reals, changes: Changes, bar: float) -> tuple[tuple[int, float], ...]:
+    ai = changes.is_commit & changes.is_ai
+    bands, found = np.searchsorted(SIZE_BANDS, changes.lines[ai], "right") - 1, code[ai] > bar
+    return tuple((SIZE_BANDS[it], float(found[bands == it].mean())) for it in np.unique(bands))
+
+
+def human_logits(logits: Reals, changes: Changes) -> tuple[tuple[float, float], ...]:
+    """The logits that today's human commits exceed at each rate that can be measured."""
+    today = logits[changes.is_commit & changes.is_today]
+    rates = (rate for rate in _QUOTED_RATES if rate * len(today) >= _FEWEST_ABOVE)
+    return tuple((rate, cut(today, rate)) for rate in rates)
 
 
 def _calibrated(data: Dataset, changes: Changes, logits: Reals) -> tuple[Reals, Mask, float]:
@@ -104,19 +90,26 @@ def _calibrated(data: Dataset, changes: Changes, logits: Reals) -> tuple[Reals, 
     old = changes.is_commit & (changes.labels == "human")
     counts = np.bincount(repos, old)
     has_history = (counts >= _ENOUGH_HISTORY)[repos]
-    if not (has_history & changes.is_commit & (changes.labels == "ai")).any():
-        return logits, np.ones(len(logits), bool), float(logits[changes.labels != "ai"].mean())
+    if not (has_history & changes.is_commit & changes.is_ai).any():
+        return logits, np.ones(len(logits), bool), float(logits[~changes.is_ai].mean())
     means = np.bincount(repos, logits * old) / np.maximum(counts, 1)
     typical = float(means[counts >= _ENOUGH_HISTORY].mean())
     return logits - OFFSET_SHARE * (means[repos] - typical), has_history, typical
 
 
 def set_thresholds(
-    data: Dataset, group_logits: Reals, changes: Changes, pooling: Pooling
+    data: Dataset,
+    group_logits: Reals,
+    changes: Changes,
+    pooling: Pooling,
+    code: Reals,
+    support: Reals,
 ) -> tuple[tuple[Thresholds, ...], float]:
-    """For each tolerated rate; and the typical logit that a calibration starts from."""
-    logits = pooling.logits(changes.scores)
-    centred, has_history, typical = _calibrated(data, changes, logits)
+    """For each tolerated rate; and the typical logit that a calibration starts from.
+
+    `code` holds the logit of each change, and `support` what its messages add.
+    """
+    centred, has_history, typical = _calibrated(data, changes, code)
     groups = Scores(group_logits, data.lines, data.files, np.zeros(1, np.intp))
     smoothed, kinds, is_ai = (
         pooling.smoothed(groups),
@@ -132,8 +125,8 @@ def set_thresholds(
     )
     found = []
     for rate in FALSE_ALARM_RATES:
-        change, false_alarms, recall = _operating_point(logits, changes, rate)
-        calibrated = _operating_point(centred, changes, rate, has_history)
+        change, false_alarms, recall = _operating_point(code, support, changes, rate)
+        calibrated = _operating_point(centred, support, changes, rate, has_history)
         tree = cut(smoothed[in_tree], rate * _TREE_MARGIN, data.lines[in_tree])
         flags = flag_tree(groups, pooling, tree)
         tree_alarms, tree_alarms_spread = _line_rate(data, flags, in_tree)
@@ -154,6 +147,7 @@ def set_thresholds(
                 calibrated_false_alarms=calibrated[1],
                 calibrated_recall=calibrated[2],
                 recent_margin=_recent_margin(centred, changes, has_history),
+                recall_by_size=_recall_by_size(code, changes, change),
             )
         )
     return tuple(found), typical
@@ -161,10 +155,8 @@ def set_thresholds(
 
 def _recent_margin(centred: Reals, changes: Changes, has_history: Mask) -> float:
     """Measured well inside the tails, which a few commits would otherwise decide."""
-    old, recent = (
-        centred[has_history & changes.is_commit & (changes.labels == label)]
-        for label in ("human", "modern")
-    )
+    commits = has_history & changes.is_commit
+    old, recent = (centred[commits & its] for its in (changes.labels == "human", changes.is_today))
     return max(0, cut(recent, 0.05) - cut(old, 0.05)) if len(old) and len(recent) else 0
 
 

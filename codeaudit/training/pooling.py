@@ -1,0 +1,69 @@
+"""Fit how groups are pooled into a change's score, on scores of owners the scorer never saw."""
+
+from dataclasses import replace
+from itertools import product
+
+import numpy as np
+from sklearn.linear_model import LogisticRegression
+
+from codeaudit.detection.lexicon import Reals
+from codeaudit.detection.pooling import Pooling
+from codeaudit.training.changes import Changes
+from codeaudit.training.corpus import Kind
+from codeaudit.training.dataset import Dataset, Mask
+from codeaudit.training.thresholds import DEFAULT_RATE, ENOUGH_CHANGES, change_bar, cut
+from codeaudit.training.weights import sample_weights
+
+_RUN_GROUPS = (1, 2, 4, 8, 16, 32)
+_ALWAYS, _EACH_HALVING = np.arange(0, 3.1, 0.25), np.arange(0, 1.01, 0.125)
+# In choosing the allowance, finding a diluted commit is worth this much of finding a plain one.
+_DILUTED_WORTH = 0.3
+# No group leads by this much. A lone group is judged as a part, like any other.
+_NEVER = 1e3
+
+
+def fit_pooling(data: Dataset, changes: Changes) -> Pooling:
+    pooling = Pooling(np.zeros(0), np.zeros(0), np.array([_NEVER, 0]), run_groups=_RUN_GROUPS)
+    used = (changes.kinds != Kind.TREE_FILE) & ~changes.is_diluted
+    weights = sample_weights(data, data.kinds != Kind.TREE_FILE)[changes.samples][used]
+    regression = LogisticRegression(C=0.1, fit_intercept=False, solver="newton-cholesky")
+    summary = pooling.summary(changes.scores)
+    regression.fit(summary[used], changes.is_ai[used], weights / weights.mean())
+    pooled = summary @ regression.coef_[0]
+    as_written = used & np.isin(changes.kinds, (Kind.COMMIT, Kind.SHORT))
+    offsets = _size_offsets(pooling, pooled, changes, as_written & changes.is_today)
+    pooling = replace(pooling, weights=regression.coef_[0], size_offsets=offsets)
+    return replace(pooling, part_allowance=_part_allowance(pooling, changes))
+
+
+def _size_offsets(pooling: Pooling, pooled: Reals, changes: Changes, chosen: Mask) -> Reals:
+    """How much higher than the commits among them the chosen changes reach, near each size."""
+    knots = np.log(pooling.size_knots)
+    offsets, commits = np.zeros(len(knots)), pooled[chosen & changes.is_commit]
+    for index, knot in enumerate(np.eye(len(knots))):
+        nearness = np.interp(np.log(changes.lines[chosen]), knots, knot)
+        if nearness.sum() >= ENOUGH_CHANGES:
+            reached = cut(pooled[chosen], DEFAULT_RATE, nearness)
+            offsets[index] = reached - cut(commits, DEFAULT_RATE)
+    # A difference in style adds up with size, so a dip between two knots is noise.
+    return np.maximum.accumulate(np.maximum(offsets, 0))
+
+
+def _part_allowance(pooling: Pooling, changes: Changes) -> tuple[float, float]:
+    """The allowance that finds the most, once the bar has risen to keep the promise."""
+    together = pooling.together(changes.scores)
+    best = np.full((len(together), len(_EACH_HALVING)), -np.inf)
+    for parts, logits, halvings in pooling.parts(changes.scores):
+        allowed = logits[:, None] - np.outer(halvings, _EACH_HALVING)
+        firsts = np.searchsorted(parts.starts, changes.scores.starts)
+        np.maximum(best, np.maximum.reduceat(allowed, firsts), out=best)
+    plain, diluted = (changes.is_ai & its for its in (changes.is_commit, changes.is_diluted))
+    worth = plain / plain.sum() + _DILUTED_WORTH * diluted / max(diluted.sum(), 1)
+
+    def found(allowance: tuple[float, int]) -> float:
+        logits = np.maximum(together, best[:, allowance[1]] - allowance[0])
+        return float(worth @ (logits > change_bar(logits, changes, DEFAULT_RATE)))
+
+    # Of equals the first wins, so the largest allowance comes first.
+    always, step = max(product(_ALWAYS[::-1], range(len(_EACH_HALVING))[::-1]), key=found)
+    return float(always), float(_EACH_HALVING[step])
