@@ -34,6 +34,7 @@ _COMMENT_FAMILIES = tuple(family for family in Family if family.name.startswith(
 # A feature that this many owners use may take half the weight of one that all use.
 _FEW_OWNERS = 20
 _ITERATIONS = 20
+_LONGEST_STEP = 1.5
 _GROUPS_AT_ONCE = 10_000
 
 
@@ -136,10 +137,13 @@ def _descend(
         # The logits are linear in the step's length, so finding it takes no pass over features.
         change, length = to_logits(direction), np.zeros(weights.shape[1], np.float32)
         pull, bend = _PENALTY * dot(fitted, direction), _PENALTY * dot(direction, direction) + tiny
+        # Far from the minimum, a full step of Newton's method overshoots.
+        limit = _LONGEST_STEP / np.sqrt(dot(weights * change, change) + tiny)
         for _ in range(3):
             chances = expit(logits + length * change)
             rise = dot(weights * change, chances - is_ai) + pull + length * bend
-            length -= rise / (dot(weights * change**2, chances * (1 - chances)) + bend)
+            curvature = dot(weights * change**2, chances * (1 - chances)) + bend
+            length -= np.clip(rise / curvature, -limit, limit)
         fitted += length * direction
         logits += length * change
     return fitted
