@@ -66,7 +66,8 @@ class Changes(Struct, frozen=True):
 
 def make_changes(data: Dataset, logits: Reals, seed: int) -> Changes:
     judged = np.bincount(data.samples, data.lines, len(data.rows)) >= MIN_CHANGE_LINES
-    commits = np.flatnonzero(judged & (data.kinds == Kind.COMMIT) & (data.labels != "unverified"))
+    judged &= data.is_certain
+    commits = np.flatnonzero(judged & (data.kinds == Kind.COMMIT))
     cohorts = group_by(
         commits.tolist(), lambda at: (data.rows[at].repo, data.languages[at], data.labels[at])
     )

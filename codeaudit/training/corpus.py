@@ -27,10 +27,11 @@ from codeaudit.git.repository import Repository
 from codeaudit.languages.parsing import Ints
 from codeaudit.plumbing.files import replacing
 from codeaudit.plumbing.progress import Progress
+from codeaudit.plumbing.sequences import group_by
 from codeaudit.plumbing.workers import run_jobs
 from codeaudit.training.clones import Clones, labelled_changes, tree_sample
 from codeaudit.training.rewrites import rename_identifiers, shorten, strip_comments
-from codeaudit.training.table import Row, by_repository
+from codeaudit.training.table import Row
 
 
 class Kind(IntEnum):
@@ -73,7 +74,8 @@ def extract_shards(
     rows: Sequence[Row], clones: Clones, work: Path, seed: int, jobs: int, progress: Progress
 ) -> list[tuple[list[Row], Path]]:
     """Each repository's rows, and the shard that holds its groups."""
-    grouped = list(by_repository(rows).values())
+    # Which commits are presumed changes with the bundled model, so they get a shard of their own.
+    grouped = list(group_by(rows, lambda row: (row.repo, row.label == "presumed")).values())
     paths = run_jobs(partial(_ensure_shard, clones=clones, work=work, seed=seed), grouped, jobs)
     found = zip(grouped, progress(paths, len(grouped), "Extracting groups"), strict=True)
     return [(its_rows, path) for its_rows, path in found if path]

@@ -17,11 +17,11 @@ from codeaudit.detection.features.layout import Floats
 from codeaudit.detection.lexicon import FAMILIES, Matches, Reals, find_keys
 from codeaudit.languages.parsing import Ints
 from codeaudit.training.corpus import Kind, load_shard
-from codeaudit.training.table import Row
+from codeaudit.training.table import BY_AI, UNCERTAIN, Row
 
 Mask = NDArray[np.bool_]
 
-MAX_FEATURES = 700_000
+MAX_FEATURES = 600_000
 # A feature that few owners use names a project, not a way of writing.
 _MIN_OWNERS = 5
 
@@ -61,7 +61,11 @@ class Dataset:
 
     @property
     def is_ai(self) -> Mask:
-        return np.asarray(self.labels == "ai")
+        return np.isin(self.labels, BY_AI)
+
+    @property
+    def is_certain(self) -> Mask:
+        return ~np.isin(self.labels, UNCERTAIN)
 
     @property
     def commits(self) -> list[Row]:
@@ -147,7 +151,7 @@ def _deal_folds(rows: list[Row], owner: dict[str, str], folds: int, seed: int) -
         labels.setdefault(owner[row.repo], set()).add(row.label)
         languages[owner[row.repo]] = row.language
     with_ai = sum("ai" in its for its in labels.values())
-    with_human = sum(its != {"ai"} for its in labels.values())
+    with_human = sum(not its.issubset(BY_AI) for its in labels.values())
     if min(with_ai, with_human) < 2:
         raise CodeauditError(
             "error rates are measured on repositories left out of training, so AI and human "

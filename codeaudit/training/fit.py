@@ -106,7 +106,7 @@ def _boost(
 
 def _fit_messages(data: Dataset, changes: Changes, code: Reals) -> tuple[MessageModel, Reals]:
     """The regression on commit messages, and what they add to each change out of fold."""
-    chosen = (data.kinds == Kind.COMMIT) & (data.labels != "unverified")
+    chosen = (data.kinds == Kind.COMMIT) & data.is_certain
     messages = [data.messages[sample] for sample in np.flatnonzero(chosen)]
     weights, logits = sample_weights(data, chosen)[chosen], np.full(len(chosen), np.nan)
     model, logits[chosen] = fit_message_model(
@@ -119,7 +119,8 @@ def _fit_messages(data: Dataset, changes: Changes, code: Reals) -> tuple[Message
 
 def _measured_families(data: Dataset) -> tuple[str, ...]:
     """A language is scored only if both of its error rates could be measured."""
-    with_ai, with_human = (set(data.languages[its].tolist()) for its in (data.is_ai, ~data.is_ai))
+    sides = (data.is_certain & its for its in (data.is_ai, ~data.is_ai))
+    with_ai, with_human = (set(data.languages[its].tolist()) for its in sides)
     if not with_ai & with_human:
         raise CodeauditError("no language has both AI and human commits")
     return tuple(sorted(with_ai & with_human))

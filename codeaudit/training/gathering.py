@@ -8,12 +8,14 @@ from functools import partial
 from pathlib import Path
 
 from codeaudit.core.errors import CodeauditError
+from codeaudit.detection.header import ModelFile
+from codeaudit.detection.model import load_model
 from codeaudit.git.mining import ref_targets
 from codeaudit.plumbing.progress import Progress
 from codeaudit.plumbing.text import decode
 from codeaudit.plumbing.workers import run_jobs
 from codeaudit.training.clones import Clones
-from codeaudit.training.labelling import Project, cap_owners, label_history
+from codeaudit.training.labelling import CAPS, Project, cap_owners, label_history
 from codeaudit.training.table import (
     Row,
     by_repository,
@@ -87,7 +89,9 @@ def gather_rows(
         run_jobs(partial(holdout.covers, clones=clones), repos, jobs), len(repos), "Checking owners"
     )
     held_out = [repo for repo, is_covered in zip(repos, covered, strict=True) if is_covered]
-    projects = [project for project in projects if project.repo not in held_out]
+    # A repository whose commits a table lists is labelled already, so a longer list adds only the rest.
+    skipped = {*held_out, *by_repository(rows)}
+    projects = [project for project in projects if project.repo not in skipped]
     labelled = run_jobs(partial(_labelled, clones=clones, work=work, seed=seed), projects, jobs)
     found = progress(labelled, len(projects), "Labelling commits")
     rows += cap_owners([row for its in found for row in its])
@@ -96,10 +100,10 @@ def gather_rows(
 
 
 def _labelled(project: Project, clones: Clones, work: Path, seed: int) -> list[Row]:
-    """Kept on disk until the repository's refs move."""
-    repository = clones.open(project.repo)
-    state = repr((project, seed, ref_targets(repository)))
+    """Kept on disk until the repository's refs move, or the bundled model changes."""
+    repository, bundled = clones.open(project.repo), ModelFile.at()
+    state = repr((project, seed, CAPS, bundled.digest, ref_targets(repository)))
     path = work / f"labels-{hashlib.sha256(state.encode()).hexdigest()[:16]}.tsv"
     if not path.exists():
-        write_table(path, label_history(repository, project, seed))
+        write_table(path, label_history(repository, project, seed, load_model(bundled).message))
     return read_table(path)

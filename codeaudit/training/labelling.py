@@ -10,6 +10,7 @@ from typing import TypeVar
 
 import msgspec
 
+from codeaudit.detection.messages import MessageModel
 from codeaudit.git.mining import Logged, added_lines, read_log, touched_files
 from codeaudit.git.repository import Repository
 from codeaudit.languages.registry import FAMILIES
@@ -18,12 +19,12 @@ from codeaudit.plumbing.sequences import group_by
 from codeaudit.provenance.commits import read_statement
 from codeaudit.provenance.signatures import Signatures
 from codeaudit.training.clones import family_of, kin_of, pathspecs_of, readable
-from codeaudit.training.table import Row
+from codeaudit.training.table import BY_AI, Row
 
 Item = TypeVar("Item")
 
 # Commits of one owner in one language. More owners teach more than more commits do.
-CAPS = {"ai": 50, "human": 30, "recent": 60, "unverified": 40, "modern": 300}
+CAPS = {"ai": 50, "human": 30, "recent": 60, "unverified": 40, "modern": 300, "presumed": 30}
 # The first and last month of each human label. Only projects that ban AI give `modern` commits.
 _MONTHS = {
     "human": ("2018-01", "2022-05"),
@@ -37,6 +38,12 @@ _AI_SIZE = (range(20, 1_501), 25)
 _HUMAN_SIZE = (range(10, 5_001), 120)
 _CANDIDATES_A_PLACE = 10
 _CHUNK = 50
+# By then agents wrote much of what is committed, also where no commit declares one.
+_PRESUMED_SINCE = "2026-01-01"
+_PRESUMED_MESSAGE_LENGTH = 100
+_PRESUMED_TRIES = 1_000
+# About 3 in 1,000 of people's messages lie this many logits above the regression's floor.
+_PRESUMED_LEAD = 1.4
 _SQUASHED = re.compile(r"^\* \S.*\n\n(?s:.*)^\* \S.*\n\n|^Squashed commit of", re.MULTILINE)
 _HINT = re.compile(
     r"(?i:claude|copilot|codex|chat-?gpt|gpt-?[345]|\bdevin\b|\bjules\b|gemini|\baider\b|openhands"
@@ -50,8 +57,13 @@ class Project(msgspec.Struct, frozen=True):
     """The user vouches that no AI wrote its recent commits."""
 
 
-def label_history(repository: Repository, project: Project, seed: int) -> list[Row]:
-    """A sample of the commits of each label and language that add enough code."""
+def label_history(
+    repository: Repository, project: Project, seed: int, wording: MessageModel | None
+) -> list[Row]:
+    """A sample of the commits of each label and language that add enough code.
+
+    Without `wording`, no commit is presumed to be an AI's.
+    """
     draw, signatures = random.Random(f"{seed} {project.repo}"), Signatures()
     agents = dict(_declared(repository, signatures))
     # Taking agents in turn keeps the commonest one from crowding out the rest.
@@ -65,6 +77,9 @@ def label_history(repository: Repository, project: Project, seed: int) -> list[R
                 its = [commit for commit in its if commit.month < first_declared]
             drawn = draw.sample(its, min(len(its), _CANDIDATES_A_PLACE * CAPS[label]))
             candidates[label] = [commit for commit in drawn if _is_by_person(commit, signatures)]
+    if wording and not project.ai_free:
+        presumed = _presumed(repository, set(agents), wording, draw)
+        candidates["presumed"] = _in_turn(presumed, lambda commit: commit.author)
     agent_of = {commit.id: agent for commit, agent in agents.items()}
     return [
         Row(project.repo, commit, language, label, agent_of.get(commit, "-"))
@@ -98,6 +113,19 @@ def _declared(repository: Repository, signatures: Signatures) -> Iterator[tuple[
             yield commit, declarations[0].agent
 
 
+def _presumed(
+    repository: Repository, declared: set[Logged], wording: MessageModel, draw: random.Random
+) -> Iterator[Logged]:
+    """Undeclared commits whose message reads like an agent's. Their code has no say in this."""
+    log = read_log(repository, "--all", f"--since={_PRESUMED_SINCE}")
+    worded = [it for it in log if len(it.message) > _PRESUMED_MESSAGE_LENGTH and it not in declared]
+    for commit in draw.sample(worded, min(len(worded), _PRESUMED_TRIES)):
+        if "[bot]" not in commit.author and not _SQUASHED.search(commit.message):
+            logit = wording.logit(commit.message)
+            if logit is not None and logit > wording.floor + _PRESUMED_LEAD:
+                yield commit
+
+
 def _is_by_person(commit: Logged, signatures: Signatures) -> bool:
     said = read_statement(commit.author, commit.message, signatures)
     hinted = _HINT.search(commit.message) or "[bot]" in commit.author
@@ -106,7 +134,7 @@ def _is_by_person(commit: Logged, signatures: Signatures) -> bool:
 
 def _fitting(repository: Repository, label: str, commits: list[str]) -> Iterator[tuple[str, str]]:
     """The first commits of a fitting size in each language, until it has reached its cap."""
-    (lines, most_files), cap = _AI_SIZE if label == "ai" else _HUMAN_SIZE, CAPS[label]
+    (lines, most_files), cap = _AI_SIZE if label in BY_AI else _HUMAN_SIZE, CAPS[label]
     sources, commits = pathspecs_of(FAMILIES), commits[: _CANDIDATES_A_PLACE * cap]
     touched = readable(partial(touched_files, repository, sources), commits)
     family = cache(lambda path: None if reason_by_path(path) else family_of(path))

@@ -27,13 +27,13 @@ INTERCEPT = -1.5
 _PRIOR = 2e-5
 _LENGTH_FLOOR = 10.0
 _LENGTH_POWER = 0.3
-_PENALTY = 3e-5
+_PENALTY = 1e-5
 # The wording of comments carries over from one project to the next better than code does.
-_COMMENT_BOOST = 1.5
+_COMMENT_BOOST = 1.7
 _COMMENT_FAMILIES = tuple(family for family in Family if family.name.startswith("COMMENT"))
 # A feature that this many owners use may take half the weight of one that all use.
 _FEW_OWNERS = 20
-_ITERATIONS = 20
+_ITERATIONS = 22
 _LONGEST_STEP = 1.5
 _GROUPS_AT_ONCE = 10_000
 

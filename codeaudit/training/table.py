@@ -12,7 +12,10 @@ from codeaudit.plumbing.files import replacing
 from codeaudit.plumbing.sequences import group_by
 from codeaudit.plumbing.text import decode, split_lines
 
-LABELS = ("ai", "human", "recent", "unverified", "modern")
+LABELS = ("ai", "human", "recent", "unverified", "modern", "presumed")
+BY_AI = ("ai", "presumed")
+UNCERTAIN = ("unverified", "presumed")
+"""Commits with these labels are trained on, but set no threshold and enter no figure."""
 TODAY = ("recent", "modern")
 """The labels of the code that people write today, on which the promise is measured."""
 _COMMIT = re.compile(r"[0-9a-f]{40}|[0-9a-f]{64}")
