@@ -4,19 +4,27 @@ import json
 import random
 import re
 import shutil
+from collections import Counter
 
+import numpy as np
 import pytest
+from sklearn.linear_model import LogisticRegression
 
 from codeaudit.core.changes import FileChange, to_lines
+from codeaudit.detection.header import ModelFile
+from codeaudit.detection.messages import MessageModel, message_keys
+from codeaudit.detection.model import load_model
 from codeaudit.git.repository import Repository
 from codeaudit.plumbing.text import split_lines
 from codeaudit.training.formatters import format_files
-from codeaudit.training.labelling import Project, label_history
+from codeaudit.training.labelling import CAPS, Project, cap_owners, label_history
+from codeaudit.training.linear import INTERCEPT, descend
 from codeaudit.training.pasting import paste
 from codeaudit.training.rewrites import rename_identifiers, revise_lines, shorten, strip_comments
 from tests.support import AI_PYTHON, STDLIB, Repo, assert_one_line_error, codeaudit, stdlib
 
-IN_2020, IN_2023, IN_2025 = 1_590_000_000, 1_690_000_000, 1_750_000_000
+IN_2020, IN_2023, IN_2024 = 1_590_000_000, 1_690_000_000, 1_720_000_000
+IN_2025, IN_2026 = 1_750_000_000, 1_780_000_000
 CLAUDE = "Change\n\nCo-authored-by: Claude <noreply@anthropic.com>\n"
 MODULES = [path for path in sorted(STDLIB.glob("*.py")) if 15_000 < path.stat().st_size < 60_000]
 
@@ -37,7 +45,9 @@ def make_history(path, commits):
     repo = Repo.create(path, "--bare")
     stream = "commit refs/heads/main\nmark :1000\ncommitter A <a@example.com> 1 +0000\ndata 0\n"
     for mark, (ref, time, author, message, code) in enumerate(commits, 1):
-        stream += f"commit {ref}\nmark :{mark}\ncommitter {author} <a@example.com> {time} +0000\n"
+        stream += (
+            f"commit {ref}\nmark :{mark}\ncommitter {author} <a@example.com> {time + mark} +0000\n"
+        )
         stream += f"data {len(message)}\n{message}\n" + ("" if "heads" in ref else "from :1000\n")
         stream += (
             f"M 100644 inline m{mark}.py\ndata {len(code.encode())}\n{code}\nget-mark :{mark}\n"
@@ -81,8 +91,10 @@ def test_train_then_retrain_scan_and_eval(corpus, tmp_path, repo):
     used = (tmp_path / "a.tsv").read_text()
     assert (used.count("\tai\tclaude"), used.count("\thuman\t")) == (36, 36)
 
-    again = codeaudit("train", "a.tsv", *corpus, "--output=b.npz", "--work=fresh", cwd=tmp_path)
-    assert again.returncode == 0, again.stderr
+    (tmp_path / "more.tsv").write_text("repo\nowner0/code\ngone/code\n")
+    arguments = ("train", "a.tsv", "more.tsv", "--offline", "--output=b.npz", "--work=fresh")
+    again = codeaudit(*arguments, *corpus, cwd=tmp_path)
+    assert "No clone: gone/code" in again.stdout, again.stderr
     assert (tmp_path / "a.npz").read_bytes() == (tmp_path / "b.npz").read_bytes()
     (tmp_path / "clones").rename(tmp_path / "away")
     resumed = codeaudit(
@@ -103,11 +115,14 @@ def test_train_then_retrain_scan_and_eval(corpus, tmp_path, repo):
     )
     assert f"# Model {report['tool']['model']}" in (tmp_path / "a.md").read_text("utf-8")
     assert report["changes"][0]["verdict"] == "likely-ai"
+    trained = ModelFile.at(tmp_path / "a.npz")
+    assert trained.header.human_logits and trained.header.thresholds_at(0.01).recall_by_size
+    assert load_model(trained).message and load_model(trained).pooling.run_groups
     assert report["changes"][0]["skipped"] == [{"path": "b.go", "reason": "unsupported"}]
 
     options = ["--model=a.npz", "--robustness", "--plots=roc.png", "--card=a.md"]
     figures = codeaudit("eval", "test.tsv", *corpus, *options, cwd=tmp_path)
-    assert "| python | 6 / 6 / 0 | 1.000 | 100.0% | 100.0% |" in figures.stdout, figures.stderr
+    assert "| python | 6 / 6 / 0 / 0 | 1.000 | 100.0% | 100.0% |" in figures.stdout, figures.stderr
     for scenario in ("10 to 20 lines", "comments stripped", "formatted (python)", "4 lines in 40"):
         assert scenario in figures.stdout
     assert (tmp_path / "a.md").read_text("utf-8").endswith(figures.stdout)
@@ -143,23 +158,59 @@ def test_labels_follow_the_rules(tmp_path):
     main, pull = "refs/heads/main", "refs/pull/1/head"
     squash = "All (#1)\n\n* one\n\n* two\n\nCo-authored-by: Claude <noreply@anthropic.com>\n"
     weak = "Change\n\nCo-authored-by: Copilot <copilot@github.com>\n"
+    agentlike = "Change\n\n" + "- Add comprehensive validation to ensure robust handling\n" * 2
+    # Each case has its label in a project that bans AI, and in any other.
     cases = [
-        ("human", (main, IN_2020, "Claude Monet", "Change", human_code(0))),
-        (None, (main, IN_2020, "dependabot[bot]", "Change", human_code(1))),
-        (None, (main, IN_2020, "A", "Change", "tiny = 1\n")),
-        (None, (main, IN_2023, "A", "Change", human_code(2))),
-        ("modern", (main, IN_2025, "A", "Change", human_code(3))),
-        (None, (main, IN_2025, "A", weak, human_code(4))),
-        (None, (main, IN_2025, "A", squash, ai_code(1))),
-        (None, (main, IN_2025, "A", "A copy", human_code(0))),
-        ("ai", (pull, IN_2025, "A", CLAUDE, ai_code(2))),
+        ("human", "human", (main, IN_2020, "Claude Monet", "Change", human_code(0))),
+        (None, None, (main, IN_2020, "dependabot[bot]", "Change", human_code(1))),
+        (None, None, (main, IN_2020, "A", "Change", "tiny = 1\n")),
+        ("recent", "recent", (main, IN_2023, "A", "Change", human_code(2))),
+        (None, None, (main, IN_2023, "A", "As ChatGPT suggests", human_code(5))),
+        ("modern", "unverified", (main, IN_2024, "A", "Change", human_code(6))),
+        ("modern", None, (main, IN_2025, "A", "Change", human_code(3))),
+        (None, None, (main, IN_2025, "A", weak, human_code(4))),
+        (None, None, (main, IN_2025, "A", squash, ai_code(1))),
+        ("ai", "ai", (pull, IN_2025, "A", CLAUDE, ai_code(2))),
+        (None, None, (main, IN_2026, "A", "Mend the thing that broke. " * 5, ai_code(3))),
+        (None, "presumed", (main, IN_2026, "A", agentlike, ai_code(4))),
     ]
-    ids = make_history(tmp_path / "code", [commit for _, commit in cases])
-    expected = {id_: label for id_, (label, _) in zip(ids, cases, strict=True) if label}
-    for ai_free in (True, False):
-        rows = label_history(Repository(tmp_path / "code"), Project("a/b", ai_free), seed=0)
-        wanted = {id_: label for id_, label in expected.items() if ai_free or label != "modern"}
+    ids = make_history(tmp_path / "code", [case[2] for case in cases])
+    keys = message_keys(agentlike)
+    wording = MessageModel(keys, np.ones(len(keys), np.float16), np.array(1.0), np.array(2.0))
+    for column, ai_free in enumerate((True, False)):
+        rows = label_history(Repository(tmp_path / "code"), Project("a/b", ai_free), 0, wording)
+        wanted = {id_: case[column] for id_, case in zip(ids, cases, strict=True) if case[column]}
         assert {row.commit: row.label for row in rows} == wanted
+
+
+def test_rare_agents_and_all_of_an_owners_repositories_share_its_cap(tmp_path, monkeypatch):
+    monkeypatch.setitem(CAPS, "ai", 4)
+    jules = "Change\n\nCo-authored-by: google-labs-jules[bot] <jules@example.com>\n"
+    messages = enumerate([CLAUDE] * 20 + [jules] * 2)
+    commits = [("refs/heads/main", IN_2025, "A", text, ai_code(n)) for n, text in messages]
+    make_history(tmp_path / "code", commits)
+    repository = Repository(tmp_path / "code")
+    rows = [
+        row
+        for name in ("a/one", "A/two", "b/one")
+        for row in label_history(repository, Project(name), 0, None)
+    ]
+    assert Counter(row.agent for row in rows) == {"claude": 6, "jules": 6}
+    assert Counter(row.repo for row in cap_owners(rows)) == {"a/one": 2, "A/two": 2, "b/one": 4}
+
+
+def test_the_regressions_reach_the_minimum_that_scikit_learn_finds():
+    draw = np.random.default_rng(0)
+    values = np.column_stack([draw.normal(size=(400, 5)), np.ones(400)]).astype(np.float32)
+    is_ai = values[:, :1] + draw.normal(size=(400, 1)) > 0
+    weights = draw.random((400, 2), np.float32) / 200
+    damping = np.ones((6, 2), np.float32)
+    fitted = descend(values.__matmul__, values.T.__matmul__, damping, is_ai, weights, steps=20)
+    for column in range(2):
+        expected = LogisticRegression(C=1e6, tol=1e-8)
+        expected.fit(values[:, :5], is_ai[:, 0], weights[:, column])
+        found = [*fitted[:5, column], fitted[5, column] + INTERCEPT]
+        assert found == pytest.approx([*expected.coef_[0], *expected.intercept_], abs=0.01)
 
 
 def added_text(file):

@@ -35,6 +35,9 @@ if TYPE_CHECKING:
     type=click.Path(file_okay=False, path_type=Path),
     help="Where extracted groups are kept, so that a run resumes.  [default: in the cache]",
 )
+@click.option(
+    "--offline", is_flag=True, help="Clone nothing, and leave out the repositories without a clone."
+)
 def train(
     corpus: Corpus,
     recipe: "Recipe | None",
@@ -44,6 +47,7 @@ def train(
     output: Path,
     holdout: tuple[Path, ...],
     work: Path | None,
+    offline: bool,
 ) -> None:
     """Train a model on real commits.
 
@@ -54,7 +58,7 @@ def train(
 
     \b
     Examples:
-      codeaudit train models/default.tsv --output models/default.npz
+      codeaudit train models/default.tsv models/repos.tsv --output models/default.npz
       codeaudit train models/default.tsv our-repos.tsv --output ours.npz
       codeaudit train samples/ --method ewd-nb-f --group-lines 40 --output paper.npz
     """
@@ -66,18 +70,20 @@ def train(
     with needs_extra(extra):
         from codeaudit.training.fit import train as fit
 
-    # Only a lone table of commits may be replaced, by those of its commits that were used.
+    # Only the one table of commits may be replaced, by all the commits that were used.
     used_list = output.with_suffix(".tsv").resolve()
-    retrains = len(corpus.tables) == 1 and "commit" in column_names(corpus.tables[0])
-    if used_list in map(Path.resolve, (*holdout, *(() if retrains else corpus.tables))):
+    of_commits = [path for path in corpus.tables if "commit" in column_names(path)]
+    protected = [path for path in corpus.tables if of_commits != [path]]
+    if used_list in map(Path.resolve, (*holdout, *protected)):
         raise CodeauditError(f"the list of commits used would replace {used_list}: change --output")
     work = work or (cache_directory() or output.parent) / "training"
-    rows, held_out = gather_rows(
-        corpus.tables, corpus.clones, Holdout.read(holdout), work, seed, jobs, progress_bar
+    gathered = gather_rows(
+        corpus.tables, corpus.clones, offline, Holdout.read(holdout), work, seed, jobs, progress_bar
     )
-    if held_out:
-        click.echo(f"Held out: {', '.join(held_out)}")
-    rows = in_languages([*rows, *corpus.folder_rows], languages)
+    for title, repos in (("Held out", gathered.held_out), ("No clone", gathered.missing)):
+        if repos:
+            click.echo(f"{title}: {', '.join(repos)}")
+    rows = in_languages([*gathered.rows, *corpus.folder_rows], languages)
     if recipe:
         with needs_extra(extra):
             from codeaudit.training.published.runs import train_method

@@ -57,9 +57,9 @@ numbers only: hashed features, their weights, trees and thresholds.
 {len(commits):,} commits of {owners:,} owners, in {", ".join(header.families)}.
 Labels follow from commit metadata by rule, and nobody read the commits. `ai` names a coding agent.
 Human commits are taken as they came: `human` predates June 2022, `recent` runs to the end of 2023,
-and `modern` is from 2024 and 2025 in projects that ban AI contributions. Two more kinds are trained on,
-and left out of all figures: `unverified` commits of 2024 count as human, and `presumed` ones,
-undeclared but worded like an agent's, as AI.
+and `modern` is from 2024 and 2025 in projects that ban AI contributions. Two more kinds are
+trained on, and left out of all figures: `unverified` commits of 2024 count as human, and `presumed`
+ones, undeclared but worded like an agent's, as AI.
 
 {labels}
 ## Method

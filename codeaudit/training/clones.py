@@ -36,13 +36,19 @@ class Clones:
     pattern: str
     remote: str
 
-    def open(self, repo: str) -> Repository:
+    def _places(self, repo: str) -> tuple[Path, str]:
         owner, name = repo.split("/")
         try:
             path, url = (p.format(owner=owner, name=name) for p in (self.pattern, self.remote))
         except (KeyError, IndexError, ValueError) as error:
             raise CodeauditError("a pattern may hold only {owner} and {name}") from error
-        clone = Path(path).absolute()
+        return Path(path).absolute(), url
+
+    def has(self, repo: str) -> bool:
+        return self._places(repo)[0].exists()
+
+    def open(self, repo: str) -> Repository:
+        clone, url = self._places(repo)
         try:
             # A mirror has the pull-request refs, where most AI commits live.
             ensure_clone(url, clone, mirror=True)

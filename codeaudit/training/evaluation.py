@@ -147,7 +147,6 @@ def _rewritten(
         scenarios[f"formatted ({language})"] = [
             (row, [next(after) for _ in files]) for row, files in before
         ]
-    scenarios |= sweep_scenarios(changes, draw)
     outcomes = [
         outcome
         for name, altered in scenarios.items()

@@ -7,6 +7,8 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
+from msgspec import Struct
+
 from codeaudit.core.errors import CodeauditError
 from codeaudit.detection.header import ModelFile
 from codeaudit.detection.model import load_model
@@ -71,32 +73,42 @@ def read_projects(path: Path) -> list[Project]:
     return projects
 
 
+class Gathered(Struct, frozen=True):
+    rows: list[Row]
+    held_out: list[str]
+    missing: list[str]
+    """These repositories have no clone, and none was to be made."""
+
+
 def gather_rows(
     paths: Sequence[Path],
     clones: Clones,
+    offline: bool,
     holdout: Holdout,
     work: Path,
     seed: int,
     jobs: int,
     progress: Progress,
-) -> tuple[list[Row], list[str]]:
-    """The rows, and the repositories that were held out. A file without commits lists projects."""
+) -> Gathered:
+    """A file without commits lists projects. Those that no table has commits of are labelled."""
     tables = [path for path in paths if "commit" in column_names(path)]
     rows = [row for path in tables for row in read_table(path)]
     projects = [project for path in paths if path not in tables for project in read_projects(path)]
     repos = list(dict.fromkeys([*by_repository(rows), *(project.repo for project in projects)]))
+    missing = [repo for repo in repos if offline and not clones.has(repo)]
+    repos = [repo for repo in repos if repo not in missing]
     covered = progress(
         run_jobs(partial(holdout.covers, clones=clones), repos, jobs), len(repos), "Checking owners"
     )
     held_out = [repo for repo, is_covered in zip(repos, covered, strict=True) if is_covered]
-    # A repository whose commits a table lists is labelled already, so a longer list adds only the rest.
-    skipped = {*held_out, *by_repository(rows)}
+    left_out = {*held_out, *missing}
+    skipped = left_out.union(by_repository(rows))
     projects = [project for project in projects if project.repo not in skipped]
     labelled = run_jobs(partial(_labelled, clones=clones, work=work, seed=seed), projects, jobs)
     found = progress(labelled, len(projects), "Labelling commits")
     rows += cap_owners([row for its in found for row in its])
-    unique = {(row.repo, row.commit, row.language): row for row in rows if row.repo not in held_out}
-    return list(unique.values()), held_out
+    unique = {(row.repo, row.commit, row.language): row for row in rows if row.repo not in left_out}
+    return Gathered(list(unique.values()), held_out, missing)
 
 
 def _labelled(project: Project, clones: Clones, work: Path, seed: int) -> list[Row]:

@@ -110,10 +110,10 @@ def _fit_logistic(blocks: list[_Block], is_ai: NDArray[np.bool_], weights: Float
 
     damping = np.concatenate([_PENALTY + block.curvatures for block in blocks]) ** -0.5
     steps = _ITERATIONS if len(blocks) > 1 else _ITERATIONS // 2
-    return np.split(_descend(logits, slopes, damping, is_ai, weights, steps), edges)
+    return np.split(descend(logits, slopes, damping, is_ai, weights, steps), edges)
 
 
-def _descend(
+def descend(
     to_logits: Callable[[Floats], Floats],
     to_slopes: Callable[[Floats], Floats],
     damping: Floats,
