@@ -1,6 +1,6 @@
 """From the scores of groups to the score of a change."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -75,7 +75,8 @@ class Pooling:
     run_groups: Sequence[int] = ()
     """Runs of this many groups are also pooled on their own, and then so is each file."""
     part_allowance: Sequence[float] = (0, 0)
-    """The logits taken off any such part, and off it again for each halving of its share."""
+    """The logits taken off such a part, and again for each doubling of `small_change_lines`."""
+    small_change_lines: float = 300
 
     def smoothed(self, scores: Scores) -> Reals:
         """Each group's logit, drawn towards its two neighbours in the file."""
@@ -123,34 +124,35 @@ class Pooling:
         logits: Reals = self.lone[1] + np.minimum(excess, self.lone_fall * excess)
         return logits
 
-    def parts(self, scores: Scores) -> Iterator[tuple[Scores, Reals, Reals]]:
-        """For each way to cut up the changes: the parts, their logits, and their halvings.
-
-        A part that has an eighth of its change's lines has three halvings.
-        """
-        counts = scores.counts
+    def of_parts(self, scores: Scores) -> Reals:
+        """For each group, the highest logit of its file and of the runs that hold it."""
+        counts, highest = scores.counts, np.full(len(scores.lines), -np.inf)
         places = np.arange(len(scores.lines)) - np.repeat(scores.starts, counts)
-        whole = np.repeat(scores.total(scores.lines), counts)
         cuts = [np.diff(scores.files, prepend=-1) != 0] if self.run_groups else []
         for width in self.run_groups:
             # Runs overlap by half, so that no stretch of code is only ever cut in two.
             cuts += [places % width == at for at in {0, width // 2} if at < counts.max()]
         for cut in cuts:
             parts = replace(scores, starts=np.flatnonzero(cut | (places == 0)))
-            lines = parts.total(parts.lines)
-            logits = np.where(lines < MIN_CHANGE_LINES, -np.inf, self.together(parts))
-            yield parts, logits, np.log2(whole[parts.starts] / lines)
+            too_small = parts.total(parts.lines) < MIN_CHANGE_LINES
+            logits = np.where(too_small, -np.inf, self.together(parts))
+            np.maximum(highest, np.repeat(logits, parts.counts), out=highest)
+        return highest
+
+    def allowances(self, lines: Reals) -> Reals:
+        """The more lines a change has, the more of its parts could score high by chance."""
+        always, each_doubling = self.part_allowance
+        return always + each_doubling * np.log2(np.maximum(lines / self.small_change_lines, 1))
 
     def reach(self, scores: Scores) -> Reals:
-        """For each group, the highest logit of anything that holds it, less the allowance.
+        """For each group, the highest logit of its change and of any part of it that holds it.
 
-        So human code beside an AI's does not hide it, and a large change is not flagged by chance.
+        So human code beside an AI's does not hide it.
         """
-        counts, (always, each_halving) = scores.counts, self.part_allowance
+        counts = scores.counts
         is_best = scores.logits[:, 0] == np.repeat(scores.best(), counts)
-        reach = np.where(is_best, np.repeat(self.alone(scores), counts), -np.inf)
-        np.maximum(reach, np.repeat(self.together(scores), counts), out=reach)
-        for parts, logits, halvings in self.parts(scores):
-            allowed = logits - always - each_halving * halvings
-            np.maximum(reach, np.repeat(allowed, parts.counts), out=reach)
+        alone = np.where(is_best, np.repeat(self.alone(scores), counts), -np.inf)
+        allowances = np.repeat(self.allowances(scores.total(scores.lines)), counts)
+        together = np.repeat(self.together(scores), counts)
+        reach: Reals = np.max([together, alone, self.of_parts(scores) - allowances], axis=0)
         return reach

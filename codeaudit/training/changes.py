@@ -15,8 +15,9 @@ from codeaudit.training.corpus import Kind
 from codeaudit.training.dataset import Dataset, Mask
 from codeaudit.training.table import TODAY
 
-# To a gate, a pull request or a push of many commits is one change.
-_JOINED_COMMITS = (3, 10, 50)
+# To a gate, a pull request or a push of many commits is one change. Few repositories have
+# fifty commits of one kind, so those are drawn several times.
+_JOINED_COMMITS = (3, 10, 50, 50, 50, 50)
 _FILLERS = 5
 _DILUTED_A_COHORT = 15
 

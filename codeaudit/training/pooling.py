@@ -15,7 +15,9 @@ from codeaudit.training.thresholds import DEFAULT_RATE, ENOUGH_CHANGES, change_b
 from codeaudit.training.weights import sample_weights
 
 _RUN_GROUPS = (1, 2, 4, 8, 16, 32)
-_ALWAYS, _EACH_HALVING = np.arange(0, 3.1, 0.25), np.arange(0, 1.01, 0.125)
+_ALWAYS, _EACH_DOUBLING = np.arange(1, 6.1, 0.25), np.arange(0.5, 2.6, 0.25)
+# Otherwise a change without comments would be taken for human on that alone.
+_STRIPPED_WEIGHT = 6
 # In choosing the allowance, finding a diluted commit is worth this much of finding a plain one.
 _DILUTED_WORTH = 0.3
 # No group leads by this much. A lone group is judged as a part, like any other.
@@ -26,6 +28,7 @@ def fit_pooling(data: Dataset, changes: Changes) -> Pooling:
     pooling = Pooling(np.zeros(0), np.zeros(0), np.array([_NEVER, 0]), run_groups=_RUN_GROUPS)
     used = (changes.kinds != Kind.TREE_FILE) & ~changes.is_diluted
     weights = sample_weights(data, data.kinds != Kind.TREE_FILE)[changes.samples][used]
+    weights *= np.where(changes.kinds[used] == Kind.STRIPPED, _STRIPPED_WEIGHT, 1)
     regression = LogisticRegression(C=0.1, fit_intercept=False, solver="newton-cholesky")
     summary = pooling.summary(changes.scores)
     regression.fit(summary[used], changes.is_ai[used], weights / weights.mean())
@@ -51,19 +54,16 @@ def _size_offsets(pooling: Pooling, pooled: Reals, changes: Changes, chosen: Mas
 
 def _part_allowance(pooling: Pooling, changes: Changes) -> tuple[float, float]:
     """The allowance that finds the most, once the bar has risen to keep the promise."""
-    together = pooling.together(changes.scores)
-    best = np.full((len(together), len(_EACH_HALVING)), -np.inf)
-    for parts, logits, halvings in pooling.parts(changes.scores):
-        allowed = logits[:, None] - np.outer(halvings, _EACH_HALVING)
-        firsts = np.searchsorted(parts.starts, changes.scores.starts)
-        np.maximum(best, np.maximum.reduceat(allowed, firsts), out=best)
+    scores, lines = changes.scores, changes.lines
+    together = pooling.together(scores)
+    best = np.maximum.reduceat(pooling.of_parts(scores), scores.starts)
     plain, diluted = (changes.is_ai & its for its in (changes.is_commit, changes.is_diluted))
     worth = plain / plain.sum() + _DILUTED_WORTH * diluted / max(diluted.sum(), 1)
 
-    def found(allowance: tuple[float, int]) -> float:
-        logits = np.maximum(together, best[:, allowance[1]] - allowance[0])
+    def found(allowance: tuple[float, float]) -> float:
+        allowed = best - replace(pooling, part_allowance=allowance).allowances(lines)
+        logits = np.maximum(together, allowed)
         return float(worth @ (logits > change_bar(logits, changes, DEFAULT_RATE)))
 
     # Of equals the first wins, so the largest allowance comes first.
-    always, step = max(product(_ALWAYS[::-1], range(len(_EACH_HALVING))[::-1]), key=found)
-    return float(always), float(_EACH_HALVING[step])
+    return max(product(_ALWAYS[::-1].tolist(), _EACH_DOUBLING[::-1].tolist()), key=found)

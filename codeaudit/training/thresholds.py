@@ -20,7 +20,7 @@ SIZE_BANDS = (10, 40, 100, 300)
 _GROUP_RATE = 0.05
 # Other owners are another draw, so thresholds aim below the promised rate. Real commits get the
 # wider margin: changes that are made of them repeat each stray one many times.
-_COMMIT_MARGIN, _MADE_MARGIN = 0.7, 0.9
+_COMMIT_MARGIN, _MADE_MARGIN = 0.8, 0.9
 _TREE_MARGIN = 0.4
 _ENOUGH_HISTORY = 20
 _ENOUGH_LINES = 1_000
