@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from codeaudit.core.changes import MIN_CHANGE_LINES
 from codeaudit.detection.lexicon import Reals
 from codeaudit.languages.parsing import Ints
 
@@ -77,6 +76,8 @@ class Pooling:
     part_allowance: Sequence[float] = (0, 0)
     """The logits taken off such a part, and again for each doubling of `small_change_lines`."""
     small_change_lines: float = 300
+    fewest_part_lines: float = 30
+    """Most parts are short, so most stray high scores are too."""
 
     def smoothed(self, scores: Scores) -> Reals:
         """Each group's logit, drawn towards its two neighbours in the file."""
@@ -134,7 +135,7 @@ class Pooling:
             cuts += [places % width == at for at in {0, width // 2} if at < counts.max()]
         for cut in cuts:
             parts = replace(scores, starts=np.flatnonzero(cut | (places == 0)))
-            too_small = parts.total(parts.lines) < MIN_CHANGE_LINES
+            too_small = parts.total(parts.lines) < self.fewest_part_lines
             logits = np.where(too_small, -np.inf, self.together(parts))
             np.maximum(highest, np.repeat(logits, parts.counts), out=highest)
         return highest

@@ -1,12 +1,15 @@
 """Set the thresholds, from scores of owners that the scorer never saw."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from codeaudit.detection.calibration import OFFSET_SHARE
-from codeaudit.detection.flags import flag_tree
+from codeaudit.detection.flags import flag_changes, flag_tree
 from codeaudit.detection.header import FALSE_ALARM_RATES, Thresholds
 from codeaudit.detection.lexicon import Reals
 from codeaudit.detection.pooling import Pooling, Scores
+from codeaudit.languages.parsing import Ints
 from codeaudit.training.changes import Changes
 from codeaudit.training.corpus import Kind
 from codeaudit.training.dataset import Dataset, Mask
@@ -17,11 +20,11 @@ ENOUGH_CHANGES = 100
 SIZE_BANDS = (10, 40, 100, 300)
 """These are the fewest lines of each band of sizes for which recall is given."""
 
-_GROUP_RATE = 0.05
+_GROUP_RATE = 0.1
 # Other owners are another draw, so thresholds aim below the promised rate. Real commits get the
 # wider margin: changes that are made of them repeat each stray one many times.
 _COMMIT_MARGIN, _MADE_MARGIN = 0.8, 0.9
-_TREE_MARGIN = 0.4
+_TREE_MARGIN = 0.3
 _ENOUGH_HISTORY = 20
 _ENOUGH_LINES = 1_000
 _FILE_LINES = 60
@@ -111,46 +114,69 @@ def set_thresholds(
     """
     centred, has_history, typical = _calibrated(data, changes, code)
     groups = Scores(group_logits, data.lines, data.files, np.zeros(1, np.intp))
-    smoothed, kinds, is_ai = (
-        pooling.smoothed(groups),
-        data.kinds[data.samples],
-        data.is_ai[data.samples],
-    )
-    in_human_commit = ~is_ai & (kinds == Kind.COMMIT)
-    in_tree = kinds == Kind.TREE_FILE if (kinds == Kind.TREE_FILE).any() else in_human_commit
-    # Scattered edits are no guide to a tree, so its recall comes from files that gained much.
-    gained = np.bincount(data.files, data.lines)[data.files]
-    in_ai_commit = (
-        is_ai & (kinds == Kind.COMMIT) & (gained >= min(_FILE_LINES, gained[is_ai].max()))
-    )
+    smoothed, owners = pooling.smoothed(groups), data.owners[data.samples]
+    in_tree, in_human_commit, in_ai_file = _kinds_of_group(data)
     found = []
     for rate in FALSE_ALARM_RATES:
         change, false_alarms, recall = _operating_point(code, support, changes, rate)
         calibrated = _operating_point(centred, support, changes, rate, has_history)
         tree = cut(smoothed[in_tree], rate * _TREE_MARGIN, data.lines[in_tree])
         flags = flag_tree(groups, pooling, tree)
-        tree_alarms, tree_alarms_spread = _line_rate(data, flags, in_tree)
-        tree_recall, tree_recall_spread = _line_rate(data, flags, in_ai_commit)
-        found.append(
-            Thresholds(
-                tolerated=rate,
-                change=change,
-                group=min(tree, cut(smoothed[in_human_commit], _GROUP_RATE)),
-                false_alarms=false_alarms,
-                recall=recall,
-                tree=tree,
-                tree_false_alarms=tree_alarms,
-                tree_recall=tree_recall,
-                tree_false_alarms_spread=tree_alarms_spread,
-                tree_recall_spread=tree_recall_spread,
-                calibrated=calibrated[0],
-                calibrated_false_alarms=calibrated[1],
-                calibrated_recall=calibrated[2],
-                recent_margin=_recent_margin(centred, changes, has_history),
-                recall_by_size=_recall_by_size(code, changes, change),
-            )
+        tree_alarms, tree_alarms_spread = _line_rate(owners, data.lines * in_tree, flags)
+        tree_recall, tree_recall_spread = _line_rate(owners, data.lines * in_ai_file, flags)
+        thresholds = Thresholds(
+            tolerated=rate,
+            change=change,
+            group=min(tree, cut(smoothed[in_human_commit], _GROUP_RATE)),
+            false_alarms=false_alarms,
+            recall=recall,
+            tree=tree,
+            tree_false_alarms=tree_alarms,
+            tree_recall=tree_recall,
+            tree_false_alarms_spread=tree_alarms_spread,
+            tree_recall_spread=tree_recall_spread,
+            calibrated=calibrated[0],
+            calibrated_false_alarms=calibrated[1],
+            calibrated_recall=calibrated[2],
+            recent_margin=_recent_margin(centred, changes, has_history),
+            recall_by_size=_recall_by_size(code, changes, change),
         )
+        found.append(_with_origin_rates(thresholds, data, changes, pooling, support))
     return tuple(found), typical
+
+
+def _kinds_of_group(data: Dataset) -> tuple[Mask, Mask, Mask]:
+    """The groups of human trees, of human commits, and of the files that an AI added much to."""
+    kinds, is_ai = data.kinds[data.samples], data.is_ai[data.samples]
+    in_commit = (kinds == Kind.COMMIT) & data.is_certain[data.samples]
+    in_tree = kinds == Kind.TREE_FILE if (kinds == Kind.TREE_FILE).any() else in_commit & ~is_ai
+    # Scattered edits are no guide to a tree, so its recall comes from files that gained much.
+    gained = np.bincount(data.files, data.lines)[data.files]
+    is_large = gained >= min(_FILE_LINES, gained[in_commit & is_ai].max())
+    return in_tree, in_commit & ~is_ai, in_commit & is_ai & is_large
+
+
+def _with_origin_rates(
+    thresholds: Thresholds, data: Dataset, changes: Changes, pooling: Pooling, support: Reals
+) -> Thresholds:
+    """Add the shares of lines that are flagged when each is judged with its commit."""
+    scores, owners = changes.scores, data.owners[changes.group_samples]
+    code, flags = flag_changes(scores, pooling, thresholds)
+
+    def in_commits(chosen: Mask) -> Mask:
+        return np.repeat(chosen & changes.is_commit, scores.counts)
+
+    supported = in_commits(code + support > thresholds.change)
+    supported &= pooling.smoothed(scores) > thresholds.group
+    alarms = _line_rate(owners, scores.lines * in_commits(changes.is_today), flags | supported)
+    recall = _line_rate(owners, scores.lines * in_commits(changes.is_ai), flags)
+    return replace(
+        thresholds,
+        origin_false_alarms=alarms[0],
+        origin_false_alarms_spread=alarms[1],
+        origin_recall=recall[0],
+        origin_recall_spread=recall[1],
+    )
 
 
 def _recent_margin(centred: Reals, changes: Changes, has_history: Mask) -> float:
@@ -160,10 +186,9 @@ def _recent_margin(centred: Reals, changes: Changes, has_history: Mask) -> float
     return max(0, cut(recent, 0.05) - cut(old, 0.05)) if len(old) and len(recent) else 0
 
 
-def _line_rate(data: Dataset, flags: Mask, chosen: Mask) -> tuple[float, float]:
+def _line_rate(owners: Ints, lines: Reals, flags: Mask) -> tuple[float, float]:
     """The share of lines flagged for the average owner, and its deviation between owners."""
-    owners, lines = data.owners[data.samples[chosen]], data.lines[chosen]
-    flagged, total = np.bincount(owners, lines * flags[chosen]), np.bincount(owners, lines)
+    flagged, total = np.bincount(owners, lines * flags), np.bincount(owners, lines)
     rates, weights = flagged / np.maximum(total, 1), np.minimum(total, _ENOUGH_LINES)
     mean = np.average(rates, weights=weights)
     return float(mean), float(np.sqrt(np.average((rates - mean) ** 2, weights=weights)))
