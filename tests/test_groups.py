@@ -101,4 +101,4 @@ def test_explanations_add_up_to_the_linear_score():
     chosen = (file, [extraction.groups[0][-1].ranges])
     contributions = Scorer(ModelFile.at()).contributions([chosen])
     assert contributions.family_totals.sum() == pytest.approx(joint, abs=1e-4)
-    assert sum(contributions.line_totals().values()) == pytest.approx(joint, abs=1e-4)
+    assert sum(line.weight for line in contributions.lines(0)) == pytest.approx(joint, abs=1e-4)

@@ -185,8 +185,8 @@ def test_labels_follow_the_rules(tmp_path):
 
 def test_rare_agents_and_all_of_an_owners_repositories_share_its_cap(tmp_path, monkeypatch):
     monkeypatch.setitem(CAPS, "ai", 4)
-    jules = "Change\n\nCo-authored-by: google-labs-jules[bot] <jules@example.com>\n"
-    messages = enumerate([CLAUDE] * 20 + [jules] * 2)
+    cursor = "Change\n\nCo-authored-by: Cursor Agent <cursoragent@cursor.com>\n"
+    messages = enumerate([CLAUDE] * 20 + [cursor] * 2)
     commits = [("refs/heads/main", IN_2025, "A", text, ai_code(n)) for n, text in messages]
     make_history(tmp_path / "code", commits)
     repository = Repository(tmp_path / "code")
@@ -195,7 +195,7 @@ def test_rare_agents_and_all_of_an_owners_repositories_share_its_cap(tmp_path, m
         for name in ("a/one", "A/two", "b/one")
         for row in label_history(repository, Project(name), 0, None)
     ]
-    assert Counter(row.agent for row in rows) == {"claude": 6, "jules": 6}
+    assert Counter(row.agent for row in rows) == {"claude": 6, "cursor": 6}
     assert Counter(row.repo for row in cap_owners(rows)) == {"a/one": 2, "A/two": 2, "b/one": 4}
 
 

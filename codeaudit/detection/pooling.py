@@ -76,7 +76,7 @@ class Pooling:
     part_allowance: Sequence[float] = (0, 0)
     """The logits taken off such a part, and again for each doubling of `small_change_lines`."""
     small_change_lines: float = 300
-    fewest_part_lines: float = 30
+    fewest_part_lines: float = 20
     """Most parts are short, so most stray high scores are too."""
 
     def smoothed(self, scores: Scores) -> Reals:

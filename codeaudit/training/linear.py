@@ -58,8 +58,9 @@ class _Block(Struct, frozen=True):
 def fit_lexicons(data: Dataset, seed: int, jobs: int, progress: Progress) -> list[Lexicon]:
     """Nothing of a held-out fold is used, not even to decide which features are common."""
     groups, held_out = drawn_groups(data, seed), range(data.fold_count + 1)
-    weights = np.column_stack([group_weights(data, groups, fold) for fold in held_out])
-    weights, is_ai = weights.astype(np.float32), data.is_ai[data.samples[groups], None]
+    by_fold = [group_weights(data, groups, fold) for fold in held_out]
+    weights = np.stack(by_fold, axis=1).astype(np.float32)
+    is_ai = data.is_ai[data.samples[groups], None]
     owners = data.key_owners.sum(axis=0)[:, None] - np.pad(data.key_owners.T, ((0, 0), (0, 1)))
     owners[owners < data.min_owners] = 0
     blocks = [
@@ -127,7 +128,8 @@ def descend(
         return np.asarray(np.einsum("ij,ij->j", left, right))
 
     fitted, direction, last_slope = (np.zeros_like(damping) for _ in range(3))
-    logits, last_size, tiny = np.full_like(weights, INTERCEPT), np.float32(1), np.float32(1e-30)
+    logits, last_size = np.full_like(weights, INTERCEPT), np.ones_like(weights[0])
+    tiny = np.float32(1e-30)
     for _ in range(steps):
         slope = to_slopes(weights * (expit(logits) - is_ai)) + _PENALTY * fitted
         damped = slope * damping

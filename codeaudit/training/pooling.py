@@ -14,13 +14,14 @@ from codeaudit.training.dataset import Dataset, Mask
 from codeaudit.training.thresholds import DEFAULT_RATE, ENOUGH_CHANGES, change_bar, cut
 from codeaudit.training.weights import sample_weights
 
-_RUN_GROUPS = (1, 2, 4, 8, 16, 32)
+# One group alone strays too often to be a part, unless it is all that its file gained.
+_RUN_GROUPS = (2, 4, 8, 16, 32)
 _ALWAYS, _EACH_DOUBLING = np.arange(1, 6.1, 0.25), np.arange(0.5, 2.6, 0.25)
 # Otherwise a change without comments would be taken for human on that alone.
 _STRIPPED_WEIGHT = 6
 # In choosing the allowance, finding a diluted commit is worth this much of finding a plain one.
 _DILUTED_WORTH = 0.3
-# No group leads by this much. A lone group is judged as a part, like any other.
+# No group leads by this much: parts take the place of the rule for a lone group.
 _NEVER = 1e3
 
 
