@@ -11,6 +11,7 @@ from codeaudit.core.errors import CodeauditError
 from codeaudit.detection.detector import Assessment, Detector
 from codeaudit.detection.header import ModelFile
 from codeaudit.plumbing.progress import Progress
+from codeaudit.plumbing.sequences import group_by
 from codeaudit.plumbing.text import split_lines
 from codeaudit.plumbing.workers import run_jobs
 from codeaudit.training.clones import Clones, labelled_changes
@@ -32,6 +33,8 @@ from codeaudit.training.traits import traits_of
 PASTED = "one AI function in 300 human lines (found and located)"
 _JOINED = 10
 _DONORS_A_REPOSITORY = 100
+# Each altered commit is parsed a dozen times, so a repository gives only this many of a label.
+_ALTERED_A_LABEL = 20
 
 Labelled = list[tuple[Row, Files]]
 
@@ -127,7 +130,9 @@ def _rewritten(
     rows: list[Row], clones: Clones, detector: Detector, seed: int, donors: Donors
 ) -> list[Outcome]:
     draw = random.Random(f"{seed} {rows[0].repo}")
-    changes = list(labelled_changes(clones.open(rows[0].repo), rows))
+    cohorts = group_by(rows, lambda row: row.label).values()
+    drawn = [row for its in cohorts for row in draw.sample(its, min(len(its), _ALTERED_A_LABEL))]
+    changes = list(labelled_changes(clones.open(rows[0].repo), drawn))
     revisable = [
         (row, files) for row, files in changes if row.label == "ai" and row.language in donors.lines
     ]
