@@ -75,5 +75,5 @@ def test_stems_ignore_case_endings_and_line_breaks():
 def test_human_code_beside_ai_code_does_not_hide_it():
     texts = {"a.py": stdlib("shlex"), "b.py": AI_PYTHON, "c.py": stdlib("netrc")}
     files = [FileChange.whole(path, "python", text) for path, text in texts.items()]
-    (result,) = Detector.of(ModelFile.at()).assess([Change(files)], with_evidence=False)
+    (result,) = Detector.of(ModelFile.at()).assess([Change(files)])
     assert {group.path for group in result.groups if group.flagged} == {"b.py"}

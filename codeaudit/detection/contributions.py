@@ -18,7 +18,8 @@ class Term(Struct, frozen=True):
 
     family: Family
     text: str
-    """This is the text that it covers. A feature of the syntax tree has none."""
+    """This is the text that it covers. A feature of the syntax tree has none, and nor has a run of
+    letters, which may end inside a character."""
     construct: str
     """A feature of the syntax tree names its node and the node's parent."""
     line: int
@@ -94,11 +95,11 @@ class Contributions:
     def _term(self, occurrence: int) -> Term:
         index = int(np.searchsorted(self._block_starts, occurrence, "right")) - 1
         block, position = self._blocks[index], occurrence - self._block_starts[index]
-        text = construct = ""
+        family, text, construct = Family(self._keys[occurrence] >> FAMILY_SHIFT), "", ""
         if (units := block.units) is (nodes := self._batch.nodes).units:
             kinds = (self._kind_names[int(k[position])] for k in (nodes.kinds, nodes.parents))
             construct = " in ".join(kinds)
-        else:
+        elif family is not Family.COMMENT_LETTERS:
             first = max(position - block.width + 1, 0)
             while units.groups[first] != units.groups[position]:
                 first += 1
@@ -108,7 +109,7 @@ class Contributions:
         steps = int(self._odds[pair]) - UNUSED
         log_odds = np.sign(steps) * (max(abs(steps) - 1, 0) * ROOT_STEP) ** 2
         return Term(
-            Family(self._keys[occurrence] >> FAMILY_SHIFT),
+            family,
             text,
             construct,
             int(self._batch.rows[self._lines[occurrence]]) + 1,
