@@ -202,7 +202,7 @@ def test_the_products_own_method_takes_a_folder_too(folder, tmp_path):
     assert "on 16 of 16" in trained.stdout, trained.stderr
     result = codeaudit("eval", folder, "--model", tmp_path / "own.npz", "-j", 1)
     row = next(line for line in result.stdout.splitlines() if line.startswith("| python"))
-    assert "| 8 / 8 / 0 | 1.000 |" in row
+    assert "| 8 / 8 / 0 / 0 | 1.000 |" in row
 
 
 def test_bad_data_and_idle_options_are_named(folder, tmp_path):

@@ -34,7 +34,7 @@ PASTED = "one AI function in 300 human lines (found and located)"
 _JOINED = 10
 _DONORS_A_REPOSITORY = 100
 # Each altered commit is parsed a dozen times, so a repository gives only this many of a label.
-_ALTERED_A_LABEL = 20
+_ALTERED_A_LABEL = 15
 
 Labelled = list[tuple[Row, Files]]
 
@@ -97,9 +97,11 @@ def _as_committed(
             _judge(detector, AS_COMMITTED, changes), changes, strict=True
         )
     ]
+    drawn = set(_to_alter(rows, draw))
+    some = [(row, files) for row, files in changes if row in drawn]
     scenarios = {
-        "cut to 10 to 20 lines": [(row, shorten(files, draw)) for row, files in changes],
-        "ten commits as one change": list(_joined(changes)),
+        "cut to 10 to 20 lines": [(row, shorten(files, draw)) for row, files in some],
+        "ten commits as one change": list(_joined(some)),
     }
     for name, altered in scenarios.items():
         outcomes += [outcome for outcome, _ in _judge(detector, name, altered)]
@@ -113,6 +115,11 @@ def _as_committed(
         ].strip():
             donors.lines.setdefault(row.language, []).append(line)
     return outcomes, donors
+
+
+def _to_alter(rows: list[Row], draw: random.Random) -> list[Row]:
+    cohorts = group_by(rows, lambda row: (row.language, row.label)).values()
+    return [row for its in cohorts for row in draw.sample(its, min(len(its), _ALTERED_A_LABEL))]
 
 
 def _joined(changes: Labelled) -> Iterator[tuple[Row, Files]]:
@@ -130,9 +137,7 @@ def _rewritten(
     rows: list[Row], clones: Clones, detector: Detector, seed: int, donors: Donors
 ) -> list[Outcome]:
     draw = random.Random(f"{seed} {rows[0].repo}")
-    cohorts = group_by(rows, lambda row: row.label).values()
-    drawn = [row for its in cohorts for row in draw.sample(its, min(len(its), _ALTERED_A_LABEL))]
-    changes = list(labelled_changes(clones.open(rows[0].repo), drawn))
+    changes = list(labelled_changes(clones.open(rows[0].repo), _to_alter(rows, draw)))
     revisable = [
         (row, files) for row, files in changes if row.label == "ai" and row.language in donors.lines
     ]
