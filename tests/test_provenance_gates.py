@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.support import AI_JAVA, AI_PYTHON, BIN, DECLARING, HUMAN_PYTHON, run, statuses
+from tests.support import AI_JAVA, AI_PYTHON, BIN, DECLARING, HUMAN_PYTHON, Repo, run, statuses
 
 GATE = ("--fail-on", "undeclared")
 
@@ -176,3 +176,22 @@ def test_a_change_without_a_finding_reads_no_history(repo, tmp_path):
     calls = (tmp_path / "trace").read_text().splitlines()
     assert all("--not" in call for call in calls if " rev-list " in call)
     assert not [call for call in calls if " grep " in call]
+
+
+def test_declared_lines_in_a_file_past_the_size_limit_stay_declared(repo):
+    large = "".join(f"NAME_{number} = {number:080}\n" for number in range(45_000))
+    start = repo.commit({"large.py": large})
+    repo.commit({"large.py": large + AI_PYTHON}, DECLARING)
+    repo.commit({"b.py": HUMAN_PYTHON})
+    code, change = repo.gate(f"{start}..", *GATE)
+    assert (code, statuses(change, "large.py")) == (0, {"declared"})
+
+
+def test_a_declared_file_is_traced_from_a_subfolder_and_with_long_ids(tmp_path):
+    repo = Repo.create(tmp_path / "long", "--object-format=sha256")
+    start = repo.commit({"sub/b.txt": "b\n"})
+    repo.commit({"a.py": AI_PYTHON}, DECLARING)
+    reformat(repo)
+    assert Repo(repo.path / "sub").gate(f"{start}..", *GATE)[0] == 0
+    repo.commit({"c.py": (repo.path / "a.py").read_text()})
+    assert Repo(repo.path / "sub").gate("HEAD", *GATE)[0] == 0

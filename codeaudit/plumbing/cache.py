@@ -87,7 +87,11 @@ class Cache:
         values = {}
         for key, stored in self._read_rows(path, keys).items():
             with suppress(msgspec.ValidationError):
-                values[key] = msgspec.convert(json.loads(stored), kind)
+                try:
+                    values[key] = msgspec.json.decode(stored, type=kind)
+                except msgspec.DecodeError:
+                    # Only the slower parser takes the name of a file that is not UTF-8.
+                    values[key] = msgspec.convert(json.loads(stored), kind)
         return values
 
     def _read_rows(self, path: Path, keys: list[bytes]) -> dict[bytes, bytes]:

@@ -97,7 +97,8 @@ def trace_change(
 ) -> dict[str, list[Stretch]]:
     """Trace these files through the work's own commits. Older lines are in no stretch."""
     span, statements = work.span, work.statements
-    tip, reader = span.commit or resolve(repository, "HEAD"), Reader(repository, Versions())
+    tip = span.commit or resolve(repository, "HEAD")
+    reader = Reader(repository, Versions(), needed={file.path for file in files})
     _read(repository, reader, list_history(repository, tip, span.bases), silent)
     steps = [replace(span, head=tip), *([] if span.commit else [replace(span, bases=(tip,))])]
     committed, *pending = (sides[0] for sides in list_entries(repository, steps))

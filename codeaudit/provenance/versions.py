@@ -3,7 +3,7 @@
 import stat
 from array import array
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from functools import lru_cache
 from pathlib import Path
 
@@ -102,8 +102,11 @@ def _may_be_source(path: str, mode: int) -> bool:
 class Reader:
     """It extends `versions` commit by commit, and reads the lines of their edits."""
 
-    def __init__(self, repository: Repository, versions: Versions) -> None:
-        self._repository, self.versions = repository, versions
+    def __init__(
+        self, repository: Repository, versions: Versions, needed: Collection[str] = ()
+    ) -> None:
+        """A file that is too large to score is left out, unless its path is `needed`."""
+        self._repository, self.versions, self._needed = repository, versions, needed
         edits = list(enumerate(versions.edits))
         self._latest = {(edit.path, edit.content): number for number, edit in edits}
         self._first = {e.content: n for n, e in reversed(edits) if e.commit != NONE}
@@ -120,31 +123,31 @@ class Reader:
         wanted = [version for version in versions if version and may_be_source(version)]
         sizes = sizes_of(self._repository, wanted)
         self.versions.missing += {str(v.content) for v in wanted if v.content not in sizes}
-        usable = {id(v) for v in wanted if 0 <= sizes.get(v.content, -1) <= size_limit(v.path)}
-        lacking = {id(v) for v in wanted if v.content not in sizes}
+        usable = {v for v in wanted if v.content in sizes and self._fits(v, sizes[v.content])}
+        lacking = {version for version in wanted if version.content not in sizes}
         weights = {}
         for commit, files, is_edge in commits:
             number = len(self.versions.commits)
             self.versions.commits.append(commit)
             self.versions.starts.append(len(self.versions.edits))
+            kept = [file for file in files if (file.new or file.olds[0]) in usable]
             # All sources are looked up first, as two files may swap their names.
-            listed = [
-                (file, [self._source(old) if old and id(old) in usable else NONE for old in olds])
-                for file in files
-                if id(file.new) in usable or (not file.new and id(file.olds[0]) in usable)
-                for olds in [file.olds]
+            sources = [
+                [self._source(old) if old and old in usable else NONE for old in file.olds]
+                for file in kept
             ]
-            for file, sources in listed:
-                is_blind = is_edge or any(id(old) in lacking for old in file.olds)
+            for file, its in zip(kept, sources, strict=True):
+                is_blind = is_edge or not lacking.isdisjoint(file.olds)
                 size = sizes[file.new.content] if file.new else 0
-                weights[self._append(number, file.new, sources, is_blind)] = size
-            for file in files:
-                if file.new:
-                    path = to_bytes(file.new.path)
-                    self.versions.first_seen.setdefault(path, NONE if is_edge else number)
+                weights[self._append(number, file.new, its, is_blind)] = size
+            for path in (to_bytes(file.new.path) for file in files if file.new):
+                self.versions.first_seen.setdefault(path, NONE if is_edge else number)
         written = (number for number in weights if self.versions.edits[number].content)
         for batch in batches(written, weights.__getitem__, _BYTES_A_DIFF):
             self._measure(batch)
+
+    def _fits(self, version: Version, size: int) -> bool:
+        return size <= size_limit(version.path) or version.path in self._needed
 
     def _source(self, version: Version) -> int:
         if (number := self.find(version)) == NONE:
