@@ -30,7 +30,7 @@ from codeaudit.plumbing.text import decode
 from codeaudit.provenance.origins import History
 
 FILES_BLAMED = 25
-COMMITS = 500
+COMMITS = 300
 
 
 def seconds_of_log(clone):

@@ -64,4 +64,6 @@ def _peak(pid):
 
 
 def audit_report(tree, *options, cache):
-    return json.loads(measure("audit", tree, "--format=json", *options, cache=cache).output)
+    command = [COMMAND, "audit", tree, "--format=json", *options]
+    env = {**os.environ, "CODEAUDIT_CACHE_DIR": str(cache)}
+    return json.loads(subprocess.run(command, stdout=subprocess.PIPE, env=env, check=True).stdout)
