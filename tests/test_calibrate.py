@@ -136,15 +136,16 @@ def test_another_model_s_calibration_is_refitted_from_its_date(repo):
     # On the other model's scale, this bar is too low to protect anything.
     stored = lenient(repo, model="other", thresholds=dict.fromkeys(["0.001", "0.01", "0.05"], 0))
     repo.commit({FILE: stored})
-    repo.commit({"a.py": f"{AI_PYTHON}\nnumber = 0\n"})
-    result = repo.codeaudit("scan", "HEAD", "--fail-on=undeclared")
-    assert (
-        result.returncode,
-        "`codeaudit calibrate` again" in " ".join(result.stdout.split()),
-    ) == (0, True)
+    # Unlike `scan`, `history` does not excuse a copy of code that the repository already holds.
+    gate = ("history", "HEAD~1..HEAD", "--fail-on=undeclared")
+    repo.commit({"a.py": AI_PYTHON})
+    result = repo.codeaudit(*gate)
+    assert result.returncode == 0
+    assert "`codeaudit calibrate` again" in " ".join(result.stdout.split())
     # No commit is old enough for this date, so only the low bar is left.
     repo.commit({FILE: stored.replace("2022-06-01", "2001-01-01")})
-    assert repo.gate(repo.commit({"b.py": AI_PYTHON}), "--fail-on=undeclared")[0] == 1
+    repo.commit({"b.py": AI_PYTHON})
+    assert repo.codeaudit(*gate).returncode == 1
 
 
 def test_without_history_another_model_s_raised_bar_is_carried_over(repo):
