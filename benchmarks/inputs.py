@@ -52,5 +52,7 @@ def write_tree(tree, language, texts):
 
 def edit(texts, added):
     """A file of 400 lines or more, before and after it gained so many lines in its middle."""
-    lines = next(t for t in texts if 400 + added < t.count("\n") < 1_000 + added).splitlines(True)
+    fitting = (t for t in texts if 400 + added < t.count("\n") < 1_000 + added)
+    # Where no file is that long, as with shell scripts, several are joined.
+    lines = next(fitting, "".join(texts)).splitlines(True)[: 1_000 + added]
     return "".join(lines[:200] + lines[200 + added :]), "".join(lines)

@@ -1,7 +1,7 @@
 """What a change adds: the input of every scan."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from enum import StrEnum
 
 from msgspec import Struct
@@ -67,11 +67,10 @@ class FileChange:
         return cls(path, language, text, ((1, text.count("\n")),) if text else ())
 
 
-@dataclass(frozen=True, slots=True)
-class Change:
-    files: list[FileChange] = field(default_factory=list)
-    skipped: list[Skipped] = field(default_factory=list)
-    paths: list[str] = field(default_factory=list)
+class Change(Struct, frozen=True):
+    files: list[FileChange] = []
+    skipped: list[Skipped] = []
+    paths: list[str] = []
     """These include the paths that a deletion or a rename removes."""
 
 

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+from msgspec import Struct
 from numpy.typing import NDArray
 
 from codeaudit.detection.features.extract import Features
@@ -31,8 +32,7 @@ def find_keys(vocabulary: Hashes, keys: Hashes) -> Ints:
     return np.repeat(found, np.diff(firsts, append=len(keys)))
 
 
-@dataclass(frozen=True, slots=True)
-class Matches:
+class Matches(Struct, frozen=True):
     """For each distinct feature of each group: its entry in the lexicon, and its cell.
 
     A cell is one family of one group. `totals` also counts the features that have no entry.

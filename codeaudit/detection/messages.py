@@ -51,7 +51,7 @@ def message_keys(message: str) -> Hashes:
         *outlines,
         *map(" ".join, chain(pairwise(["", *words]), pairwise(["", *outlines, ""]))),
     ]
-    return np.unique(np.array([zlib.crc32(feature.encode()) for feature in features], np.uint32))
+    return np.array(sorted({zlib.crc32(feature.encode()) for feature in features}), np.uint32)
 
 
 def _tokens(line: str) -> list[str]:

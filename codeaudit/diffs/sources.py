@@ -3,8 +3,9 @@
 import stat
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import suppress
-from dataclasses import dataclass
 from pathlib import Path
+
+from msgspec import Struct
 
 from codeaudit.core.changes import SkipReason
 from codeaudit.git.entries import SUBMODULE_MODE, Version
@@ -46,8 +47,7 @@ class _Start(str):
     """The start of a file that is too large to score."""
 
 
-@dataclass(frozen=True, slots=True)
-class Source:
+class Source(Struct, frozen=True):
     language: str
     text: str
 

@@ -3,12 +3,12 @@
 import importlib
 import zlib
 from collections.abc import Iterable
-from dataclasses import dataclass
 from enum import IntEnum
 from functools import cache
 
 import numpy as np
 import tree_sitter
+from msgspec import Struct
 from numpy.typing import NDArray
 
 from codeaudit.languages.registry import LANGUAGES
@@ -26,8 +26,7 @@ class Role(IntEnum):
     STATEMENT = 4
 
 
-@dataclass(frozen=True, slots=True)
-class Grammar:
+class Grammar(Struct, frozen=True):
     """`names`, `hashes` and `roles` are indexed by node type; the last entry is a syntax error."""
 
     parser: tree_sitter.Parser

@@ -1,9 +1,9 @@
 """Cut a file's added lines into code groups at syntax boundaries."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 
 import numpy as np
+from msgspec import Struct
 from numpy.typing import NDArray
 
 from codeaudit.core.changes import Range
@@ -16,8 +16,7 @@ ENOUGH_LINES = 15
 MAX_LINES = 70
 
 
-@dataclass(frozen=True, slots=True)
-class CodeGroup:
+class CodeGroup(Struct, frozen=True):
     ranges: tuple[Range, ...]
     """Added lines; each range starts and ends on a line that is not blank."""
     lines: int

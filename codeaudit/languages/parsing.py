@@ -2,10 +2,10 @@
 
 import re
 import time
-from dataclasses import dataclass
 
 import numpy as np
 import tree_sitter
+from msgspec import Struct
 from numpy.typing import NDArray
 
 from codeaudit.core.changes import FileChange
@@ -32,8 +32,7 @@ class TooDeepError(Exception):
     """The syntax tree is nested too deeply to walk, or too tangled to build."""
 
 
-@dataclass(frozen=True, slots=True)
-class ParsedFile:
+class ParsedFile(Struct, frozen=True):
     """Named nodes in source order, the root first. Rows count from 0; offsets are bytes."""
 
     language: str

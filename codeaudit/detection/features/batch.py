@@ -1,9 +1,9 @@
 """The groups of many files laid end to end, so that numpy works on all of them at once."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import numpy as np
+from msgspec import Struct
 from numpy.typing import NDArray
 
 from codeaudit.detection.features.hashing import Hashes, Units
@@ -15,8 +15,7 @@ from codeaudit.languages.registry import LANGUAGES
 GroupedFile = tuple[ParsedFile, list[CodeGroup]]
 
 
-@dataclass(frozen=True, slots=True)
-class Nodes:
+class Nodes(Struct, frozen=True):
     """The nodes that start inside a group, with the type hashes of their relatives."""
 
     units: Units
@@ -31,8 +30,7 @@ class Nodes:
     """Indexes of the nodes without named children."""
 
 
-@dataclass(frozen=True, slots=True)
-class Batch:
+class Batch(Struct, frozen=True):
     text: NDArray[np.uint8]
     lines: Units
     rows: Ints

@@ -1,9 +1,9 @@
 """Groups and their features: the one path that scanning and training share."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
 
 import numpy as np
+from msgspec import Struct
 
 from codeaudit.core.changes import FileChange
 from codeaudit.detection.features.batch import Batch, GroupedFile, make_batch
@@ -36,8 +36,7 @@ _FAMILIES = (
 )
 
 
-@dataclass(frozen=True, slots=True)
-class Features:
+class Features(Struct, frozen=True):
     """The distinct (key, group) pairs of a batch, ordered by key, and its layout figures."""
 
     keys: Hashes
@@ -45,8 +44,7 @@ class Features:
     layout: Floats
 
 
-@dataclass(frozen=True, slots=True)
-class Extraction:
+class Extraction(Struct, frozen=True):
     groups: list[list[CodeGroup] | None]
     """For each file; None where it is nested too deeply."""
     batch: Batch | None

@@ -1,9 +1,9 @@
 """Stable 32-bit hashes, computed for whole arrays at once."""
 
-from dataclasses import dataclass
 from enum import IntEnum
 
 import numpy as np
+from msgspec import Struct
 from numpy.typing import NDArray
 
 from codeaudit.languages.parsing import Ints
@@ -74,8 +74,7 @@ def _powers(base: int, count: int) -> Hashes:
     return np.outer(np.cumprod(steps, dtype=np.uint32), low).ravel()[:count]
 
 
-@dataclass(frozen=True, slots=True)
-class Units:
+class Units(Struct, frozen=True):
     """Tokens, nodes or lines: where each lies in the batch's text, and in which group."""
 
     groups: Ints
@@ -86,8 +85,7 @@ class Units:
         return Units(self.groups[chosen], self.starts[chosen], self.ends[chosen])
 
 
-@dataclass(frozen=True, slots=True)
-class Block:
+class Block(Struct, frozen=True):
     """One feature for each unit, covering that unit and the `width - 1` before it."""
 
     keys: Hashes

@@ -1,9 +1,9 @@
 """One tokeniser for every language: runs of like characters, found with numpy."""
 
 import string
-from dataclasses import dataclass
 
 import numpy as np
+from msgspec import Struct
 from numpy.typing import NDArray
 
 from codeaudit.detection.features.batch import Batch
@@ -45,8 +45,7 @@ _RUNS = _table(
 _FOLD = bytes.maketrans(_UPPERS + _DIGITS, _LOWERS + b"0" * 10)
 
 
-@dataclass(frozen=True, slots=True)
-class Tokens:
+class Tokens(Struct, frozen=True):
     """Every line ends with a newline token, so none is empty."""
 
     units: Units
