@@ -27,7 +27,7 @@ def test_a_new_rule_and_a_new_format_need_no_other_change(repo, tmp_path):
     repo.commit({"a.py": AI_PYTHON})
     formats = ("json", "sarif", "gitlab", "github", "markdown")
     outputs = (f"--output={name}={tmp_path / name}" for name in formats)
-    command = (BIN / "python", "-m", "codeaudit", "-C", repo.path, "scan", "--format=names")
+    command = (BIN / "python", "-Pm", "codeaudit", "-C", repo.path, "scan", "--format=names")
     result = run(*command, *outputs, env={"PYTHONPATH": str(project)})
     assert (result.returncode, result.stdout) == (1, "no-drafts"), result.stderr
     assert result.stderr == "codeaudit: Rejected: drafts: a.py.\ncodeaudit: Finish it.\n"
