@@ -12,6 +12,7 @@ from codeaudit.languages.kinds import (
     is_apple_double,
 )
 from codeaudit.languages.specs import Language
+from codeaudit.plumbing.files import module_names
 
 _TEST_PATH = (
     r"(?:^|/)(?:(?:tests?|testing|testdata|__tests__|e2e)/|test_|tests\.)|_tests?\.|[._]spec\."
@@ -20,8 +21,7 @@ _TEST_PATH = (
 
 
 def _load_specs() -> list[Language]:
-    files = sorted(Path(specs.__file__).parent.iterdir())
-    names = (file.stem for file in files if file.suffix == ".py" and file.stem[0].isalpha())
+    names = module_names(Path(specs.__file__).parent)
     modules = (importlib.import_module(f"{specs.__name__}.{name}") for name in names)
     found = (value for module in modules for value in vars(module).values())
     return sorted((it for it in found if isinstance(it, Language)), key=lambda it: it.family_index)

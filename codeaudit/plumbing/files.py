@@ -62,4 +62,4 @@ def write_file(path: Path, text: str, follow_link: bool = True) -> None:
 
 def module_names(folder: Path) -> list[str]:
     """List a package's modules without importing them."""
-    return sorted(file.stem for file in folder.glob("[!_]*.py"))
+    return sorted(file.stem for file in folder.glob("[A-Za-z]*.py"))

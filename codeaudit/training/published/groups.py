@@ -15,6 +15,7 @@ from codeaudit.detection.features.layout import Floats
 from codeaudit.languages.groups import CodeGroup, cut_groups
 from codeaudit.languages.parsing import Ints, TooDeepError, parse
 from codeaudit.plumbing.progress import Progress, silent
+from codeaudit.plumbing.sequences import chunks
 from codeaudit.plumbing.text import split_lines
 from codeaudit.plumbing.workers import run_jobs
 from codeaudit.training.clones import Clones, labelled_changes
@@ -63,8 +64,7 @@ def group_file(file: FileChange, group_lines: int | None) -> GroupedFile | None:
 def _windows(file: FileChange, size: int) -> list[CodeGroup]:
     lines, added = split_lines(file.text), list(to_lines(file.added))
     groups = []
-    for start in range(0, len(added), size):
-        window = added[start : start + size]
+    for window in chunks(added, size):
         if filled := [number for number in window if lines[number - 1].strip()]:
             inside = (number for number in window if filled[0] <= number <= filled[-1])
             groups.append(CodeGroup(to_ranges(inside), len(filled)))
