@@ -20,7 +20,7 @@ from codeaudit.detection.model import load_model
 from codeaudit.detection.reasons import reasons
 from codeaudit.detection.scorer import ScoredGroup
 from codeaudit.languages.grammar import Role
-from codeaudit.languages.groups import CodeGroup, cut_parts
+from codeaudit.languages.groups import CodeGroup, cut_groups, cut_parts
 from codeaudit.languages.parsing import ParsedFile, TooDeepError, parse
 from codeaudit.plumbing.text import split_lines
 
@@ -76,6 +76,8 @@ def _cut(file: FileChange, parts: Parts) -> tuple[ParsedFile, list[list[CodeGrou
         parsed = parse(file)
     except TooDeepError:
         return None
+    if not parts:
+        return parsed, [cut_groups(parsed, file.added)]
     part_of = np.full(len(parsed.line_starts) - 1, len(parts))
     for number, ranges in enumerate(parts):
         for first, last in ranges:

@@ -27,12 +27,13 @@ class Role(IntEnum):
 
 
 class Grammar(Struct, frozen=True):
-    """`names`, `hashes` and `roles` are indexed by node type; the last entry is a syntax error."""
+    """The lists and arrays are indexed by node type; the last entry is a syntax error."""
 
     parser: tree_sitter.Parser
     names: list[str]
     hashes: NDArray[np.uint32]
     roles: NDArray[np.uint8]
+    is_markup: NDArray[np.bool_]
 
 
 @cache
@@ -49,12 +50,14 @@ def load_grammar(language: str) -> Grammar:
         Role.STATEMENT: spec.docstring_parents,
     }
     roles = {name: role for role, its_names in listed.items() for name in its_names.split()}
+    markup = spec.markup.split()
     return Grammar(
         tree_sitter.Parser(grammar),
         names,
         # By name, not by id, so that languages share what they have in common.
         np.array([zlib.crc32(name.encode()) for name in names], np.uint32),
         np.array([roles.get(name, Role.CODE) for name in names], np.uint8),
+        np.array([name in markup for name in names]),
     )
 
 

@@ -9,7 +9,6 @@ from numpy.typing import NDArray
 from codeaudit.core.changes import Range
 from codeaudit.languages.grammar import Role
 from codeaudit.languages.parsing import Ints, ParsedFile
-from codeaudit.languages.registry import LANGUAGES
 
 MIN_LINES = 10
 ENOUGH_LINES = 15
@@ -49,11 +48,11 @@ def cut_parts(file: ParsedFile, part_of: Ints) -> dict[int, list[CodeGroup]]:
 def _rows_to_cut(file: ParsedFile, hunk_of: Ints) -> tuple[NDArray[np.bool_], Ints, Ints]:
     """Return which rows are not blank, the rows of the hunks that hold code, and their hunks."""
     filled = np.maximum.reduceat(file.source, file.line_starts[:-1]) > ord(" ")
-    if markup := LANGUAGES[file.language].markup:
-        left_out = filled & ~_rows_with_code(file, markup)
+    if (is_markup := file.grammar.is_markup[file.kinds]).any():
+        left_out = filled & ~_rows_with_code(file, is_markup)
         # A line that is left out ends a range, as a line that was not added does.
         hunk_of = (hunk_of + np.cumsum(left_out)) * ((hunk_of > 0) & ~left_out)
-    rows = np.flatnonzero(filled & (hunk_of > 0))
+    rows = (filled & (hunk_of > 0)).nonzero()[0]
     return filled, rows, hunk_of[rows]
 
 
@@ -75,9 +74,7 @@ def _cut(rows: Ints, hunk_of_row: Ints, boundary_costs: Ints) -> list[CodeGroup]
     ]
 
 
-def _rows_with_code(file: ParsedFile, markup: str) -> NDArray[np.bool_]:
-    kinds = [kind for kind, name in enumerate(file.grammar.names) if name in markup.split()]
-    is_markup = np.isin(file.kinds, kinds)
+def _rows_with_code(file: ParsedFile, is_markup: NDArray[np.bool_]) -> NDArray[np.bool_]:
     code = file.source > ord(" ")
     for start, end in zip(file.starts[is_markup], file.ends[is_markup], strict=True):
         code[start:end] = False
@@ -90,7 +87,7 @@ def _open_nodes(file: ParsedFile) -> Ints:
     size = len(file.line_starts)
     opened = np.bincount(file.first_rows[solid] + 1, minlength=size)
     closed = np.bincount(file.last_rows[solid] + 1, minlength=size)
-    return np.cumsum(opened - closed)
+    return (opened - closed).cumsum()
 
 
 def _cuts(costs: list[int]) -> Iterator[tuple[int, int]]:

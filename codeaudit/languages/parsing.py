@@ -2,6 +2,9 @@
 
 import re
 import time
+from array import array
+from bisect import bisect_right
+from collections.abc import Callable
 
 import numpy as np
 import tree_sitter
@@ -14,6 +17,7 @@ from codeaudit.languages.registry import LANGUAGES
 from codeaudit.languages.specs import Language
 
 Ints = NDArray[np.intp]
+_Overlaps = Callable[[int, int], bool]
 
 MAX_DEPTH = 5_000
 # Ordinary code takes a third of a second a megabyte. Thousands of comments that never close, say,
@@ -53,19 +57,18 @@ def parse(file: FileChange) -> ParsedFile:
     text = file.text if file.text.isascii() else _BEYOND_ASCII.sub(_fold, file.text)
     data = text.encode()
     source = np.frombuffer(data, np.uint8)
-    line_starts = np.concatenate(([0], np.flatnonzero(source == NEWLINE) + 1))
-    spans = line_starts[np.array(file.added) - (1, 0)].tolist()
+    line_starts = np.concatenate(([0], (source == NEWLINE).nonzero()[0] + 1))
     grammar = load_grammar(file.language)
-    nodes = _flatten(_syntax_tree(LANGUAGES[file.language], grammar, data), spans)
-    kinds, starts, ends, parents = np.fromiter(nodes, np.intp, len(nodes)).reshape(-1, 4).T
+    tree = _syntax_tree(LANGUAGES[file.language], grammar, data)
+    kinds, starts, ends, parents = _in_source_order(*_walk(tree, _overlaps(file, line_starts)))
     kinds = np.minimum(kinds, len(grammar.names) - 1)
-    parents = parents // 4
     roles = grammar.roles[kinds]
     # A string that is a whole statement is a docstring.
     roles[(roles == Role.STRING) & (roles[parents] == Role.STATEMENT)] = Role.COMMENT
     roles[0] = Role.CONTAINER
-    first_rows = np.searchsorted(line_starts[1:-1], starts, "right")
-    last_rows = np.maximum(np.searchsorted(line_starts[1:-1], ends), first_rows)
+    rows = np.arange(len(line_starts) - 1).repeat(line_starts[1:] - line_starts[:-1])
+    first_rows = rows.take(starts, mode="clip")
+    last_rows = np.maximum(rows.take(ends - 1, mode="clip"), first_rows)
     return ParsedFile(
         file.language, grammar, source, line_starts,
         kinds, roles, starts, ends, parents, first_rows, last_rows,
@@ -92,34 +95,42 @@ def _fold(run: re.Match[str]) -> str:
     return _FOREIGN_LETTERS.sub("é", run[0])
 
 
-def _flatten(tree: tree_sitter.Tree, spans: list[list[int]]) -> list[int]:
-    """Kind, start, end and the parent's position in the result, for each named node in turn.
+def _overlaps(file: FileChange, line_starts: Ints) -> _Overlaps | None:
+    """Return a test of whether a span of bytes touches an added line, or None if all are added."""
+    if file.added == ((1, len(line_starts) - 1),):
+        return None
+    starts, ends = line_starts[np.array(file.added) - (1, 0)].T.tolist()
+    return lambda start, end: start < ends[-1] and end > starts[bisect_right(ends, start)]
 
-    This loop is the hottest Python in a scan. It enters only nodes that overlap a span.
+
+def _walk(tree: tree_sitter.Tree, overlaps: _Overlaps | None) -> Ints:
+    """The kinds, starts, ends and numbers of children of the named nodes, level by level.
+
+    This loop is the hottest Python in a scan. A cursor would also visit all punctuation.
     """
-    cursor = tree.walk()
-    descend, advance, ascend = cursor.goto_first_child, cursor.goto_next_sibling, cursor.goto_parent
-    remaining = iter(spans)
-    span_start, span_end = next(remaining)
-    nodes: list[int] = []
-    ancestors: list[int] = []
-    parent = 0
-    while True:
-        node: tree_sitter.Node = cursor.node  # type: ignore[assignment]
-        if node.is_named:
-            start, end = node.start_byte, node.end_byte
-            nodes += (node.kind_id, start, end, parent)
-            while start >= span_end:
-                if (span := next(remaining, None)) is None:
-                    return nodes
-                span_start, span_end = span
-            if end > span_start and descend():
-                ancestors.append(parent)
-                parent = len(nodes) - 4
-                if len(ancestors) > MAX_DEPTH:
-                    raise TooDeepError
-                continue
-        while not advance():
-            if not ascend():
-                return nodes
-            parent = ancestors.pop()
+    kinds, starts, ends, counts = [], [], [], []
+    level = [tree.root_node]
+    for _ in range(MAX_DEPTH):
+        below: list[tree_sitter.Node] = []
+        for node in level:
+            kinds.append(node.kind_id)
+            starts.append(start := node.start_byte)
+            ends.append(end := node.end_byte)
+            if (count := node.named_child_count) and (not overlaps or overlaps(start, end)):
+                below += node.named_children
+                counts.append(count)
+            else:
+                counts.append(0)
+        if not (level := below):
+            # An array takes Python's integers in less than half the time that numpy does.
+            return np.array([array("Q", its) for its in (kinds, starts, ends, counts)], np.intp)
+    raise TooDeepError
+
+
+def _in_source_order(kinds: Ints, starts: Ints, ends: Ints, counts: Ints) -> tuple[Ints, ...]:
+    """Put the walk's nodes in order of their starts, with their parents in place of the counts."""
+    indexes, order = np.arange(len(kinds)), starts.argsort(kind="stable")
+    places = np.empty_like(order)
+    places[order] = indexes
+    parents = np.concatenate(([0], places.repeat(counts)))
+    return kinds[order], starts[order], ends[order], parents[order]

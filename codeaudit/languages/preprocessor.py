@@ -1,6 +1,7 @@
 """Hide from a parser the uses of a preprocessor that it cannot follow.
 
 Every byte keeps its offset, so the tree still fits the real text, which is what gets scored.
+Patterns start with a literal, such as a line end in place of `^`, which `re` finds far sooner.
 """
 
 import re
@@ -11,18 +12,24 @@ COMMENT_OR_STRING = rf"""{_COMMENT}|"(?:[^"\\\n]|\\.)*+"?|'(?:[^'\\\n]|\\.){{1,4
 
 _MAX_BRACKETS = 20
 _DIRECTIVE = r"^[ \t]*#[ \t]*(if|el|endif)(?:[^\n\\/]|\\\n?|/(?![/*]))*+"
-_TOKEN = rf"(?m){_DIRECTIVE}|{COMMENT_OR_STRING}|([{{(])|([}})])".encode()
+_PLAIN = r"""[^\n/"'(){}]"""
+# One match passes over all that leaves the open brackets as they were, often many lines.
+_BALANCED = rf"(?:{_PLAIN}++|\n(?![ \t]*#)|\({_PLAIN}*+\)|{COMMENT_OR_STRING})++"
+_TOKEN = rf"(?m){_DIRECTIVE}|{_BALANCED}|([{{(])|([}})])".encode()
 _MACRO = rb"[A-Z][A-Z0-9_]{2,}+(?:\([^()\n]*\))?"
 _BARE_MACROS = (
     # class API_EXPORT Name
-    rb"\b(?:class|struct) (%s)(?= +(?!final\b)\w+\s*(?:final\b|[:{]))" % _MACRO,
+    *(
+        rb"%s(?<!\w%s) (%s)(?= +(?!final\b)\w+\s*(?:final\b|[:{]))" % (word, word, _MACRO)
+        for word in (b"class", b"struct")
+    ),
     # Q_OBJECT or BEGIN_NAMESPACE(name), alone on its line and with no body below it
-    rb"\n[ \t]*((?=[A-Z0-9]*_)%s)[ \t]*(?=\n(?!\s*[{}),.;|&+<?:\"]))" % _MACRO,
+    rb"\n[ \t]*+((?=[A-Z0-9]*_)%s)[ \t]*(?=\n(?!\s*[{}),.;|&+<?:\"]))" % _MACRO,
     # Qt's sections
-    rb"\n[ \t]*(?:(?:public|protected|private) )?((?:slots|Q_SLOTS)(?=:)|(?:signals|Q_SIGNALS):)",
+    rb"\n[ \t]*+(?:(?:public|protected|private) )?((?:slots|Q_SLOTS)(?=:)|(?:signals|Q_SIGNALS):)",
 )
 # The grammars take such a comment for a part of the macro.
-_COMMENTED_DEFINE = rb'(?m)^([ \t]*#[ \t]*define(?:[^\n"/]|"[^"\n]*"|/(?![/*]))*+)//(.{2,})$'
+_COMMENTED_DEFINE = rb'(?m)(\n[ \t]*+#[ \t]*define(?:[^\n"/]|"[^"\n]*"|/(?![/*]))*+)//(.{2,})$'
 
 
 def simplify_c(source: bytes) -> bytes:
@@ -30,7 +37,11 @@ def simplify_c(source: bytes) -> bytes:
     for pattern in _BARE_MACROS:
         for macro in re.finditer(pattern, source):
             data[macro.start(1) : macro.end(1)] = b" " * len(macro[1])
-    return re.sub(_COMMENTED_DEFINE, lambda it: b"%s/*%s*/" % (it[1], b" " * len(it[2][2:])), data)
+    return re.sub(_COMMENTED_DEFINE, _as_block_comment, b"\n" + data)[1:]
+
+
+def _as_block_comment(define: re.Match[bytes]) -> bytes:
+    return b"%s/*%s*/" % (define[1], b" " * len(define[2][2:]))
 
 
 def balance_branches(source: bytes) -> bytes:

@@ -8,14 +8,16 @@ from codeaudit.languages.preprocessor import COMMENT_OR_STRING, simplify_c
 from codeaudit.languages.specs import Language
 
 _ONLY_IN_CPP = (
-    r"(?m)^[ \t]*(?:template\s*<|(?:inline )?namespace\b[\w: ]*\s*\{|using [\w ]+[=;]|enum class "
-    r"|class \w[\w ]*\s*[:{;]|(?:public|protected|private):|#[ \t]*include[ \t]*<\w+>)|\w::[\w~]"
+    r"\n[ \t]*+(?:template\s*<|(?:inline )?namespace\b[\w: ]*\s*\{|using [\w ]+[=;]|enum class "
+    r"|class \w[\w ]*\s*[:{;]|(?:public|protected|private):|#[ \t]*include[ \t]*<\w+>)"
+    r"|::(?<=\w::)[\w~]"
 )
 
 
 def _language_of_header(text: str) -> str | None:
-    code = re.sub(COMMENT_OR_STRING, "", text)
-    if found := re.search(r"(?m)^@(?:interface|protocol)\b", code):
+    # A pattern that starts with a line end is found far sooner than one that starts with `^`.
+    code = "\n" + re.sub(COMMENT_OR_STRING, "", text)
+    if found := re.search(r"@(?<=\n@)(?:interface|protocol)\b", code):
         # Objective-C counts only where a C compiler would have to read it, and so would stop.
         before = code[: found.start()]
         opened = len(re.findall(r"#\s*if|\(", before)) - len(re.findall(r"#\s*endif|\)", before))

@@ -8,6 +8,8 @@ _NEWER_SYNTAX = rb'(?m)^[ \t]*context\(.*\)$|(?<=[ (=])\$\$++(?=")'
 
 
 def _without_newer_syntax(source: bytes) -> bytes:
+    if b"context(" not in source and b"$$" not in source:
+        return source
     return re.sub(_NEWER_SYNTAX, lambda found: b" " * len(found[0]), source)
 
 
