@@ -1,5 +1,7 @@
 """Code groups and their features."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -7,6 +9,7 @@ from hypothesis import strategies as st
 
 from codeaudit.core.changes import FileChange, to_lines, to_ranges
 from codeaudit.detection.features.extract import extract_features, extract_groups
+from codeaudit.detection.features.hashing import FAMILY_SHIFT, Family
 from codeaudit.detection.header import ModelFile
 from codeaudit.detection.model import load_model
 from codeaudit.detection.scorer import Scorer
@@ -102,3 +105,18 @@ def test_explanations_add_up_to_the_linear_score():
     contributions = Scorer(ModelFile.at()).contributions([chosen])
     assert contributions.family_totals.sum() == pytest.approx(joint, abs=1e-4)
     assert sum(line.weight for line in contributions.lines(0)) == pytest.approx(joint, abs=1e-4)
+
+
+@pytest.mark.parametrize("family", Family)
+@pytest.mark.parametrize("is_kept", [True, False], ids=["only", "without"])
+def test_only_the_families_that_a_model_uses_are_extracted(family, is_kept):
+    model = load_model(ModelFile.at())
+    batch = extract_groups([FileChange.whole("a.py", "python", AI_PYTHON)]).batch
+    everything = extract_features(batch)
+    keys = np.unique(everything.keys[(everything.keys >> FAMILY_SHIFT == family) == is_kept])
+    weights = np.random.default_rng(0).integers(1, 256, len(keys), np.int16)
+    arrays = dict.fromkeys(("joint", "bare", "alone"), weights)
+    lexicon = replace(model.lexicon, keys=keys, odds=weights.astype(np.uint8), **arrays)
+    model = replace(model, lexicon=lexicon)
+    assert set(extract_features(batch, lexicon.used_families).keys) == set(keys)
+    assert model.logits(batch) == model.score(everything).round(5).tolist()

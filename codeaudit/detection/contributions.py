@@ -1,6 +1,8 @@
 """The terms of the joint regression, traced back to the text that they came from."""
 
+from bisect import bisect_right
 from collections.abc import Iterator, Sequence
+from itertools import accumulate
 
 import numpy as np
 from msgspec import Struct
@@ -11,6 +13,11 @@ from codeaudit.detection.features.hashing import FAMILY_SHIFT, Family
 from codeaudit.detection.lexicon import FAMILIES, ROOT_STEP, UNUSED, Lexicon, Reals
 from codeaudit.languages.grammar import Role, kind_names
 from codeaudit.languages.parsing import Ints
+
+_FAMILIES = list(Family)
+_STEPS = np.arange(256) - UNUSED
+# Training rounded the root of the log-odds away from zero, so this takes that step back.
+_LOG_ODDS = (np.sign(_STEPS) * (np.maximum(abs(_STEPS) - 1, 0) * ROOT_STEP) ** 2).tolist()
 
 
 class Term(Struct, frozen=True):
@@ -43,8 +50,9 @@ class Contributions:
 
     def __init__(self, lexicon: Lexicon, files: Sequence[GroupedFile]) -> None:
         self._batch = batch = make_batch(files)
-        self._blocks, layout = feature_blocks(batch)
-        matches = lexicon.match(distinct_features(self._blocks, layout))
+        families = lexicon.used_families
+        self._blocks, layout = feature_blocks(batch, families)
+        matches = lexicon.match(distinct_features(self._blocks, layout, families))
         weights = lexicon.terms(matches)
         self.family_totals: Reals = (
             np.bincount(matches.cells, weights, len(matches.totals)).astype(float)
@@ -53,7 +61,7 @@ class Contributions:
 
         self._text = batch.text.tobytes()
         self._kind_names = kind_names({file.language for file, _ in files})
-        self._block_starts = np.cumsum([0, *(len(block.keys) for block in self._blocks)])
+        self._block_starts = [0, *accumulate(len(block.keys) for block in self._blocks)]
         self._keys = np.concatenate([block.keys for block in self._blocks])
         groups = np.concatenate([block.units.groups for block in self._blocks])
         pairs, pair_of, repeats = np.unique(
@@ -65,10 +73,11 @@ class Contributions:
         self._weights[known], self._odds[known] = weights, lexicon.odds[matches.entries]
         self._pair_of = pair_of
 
+        self._numbers: list[int] = (batch.rows + 1).tolist()
         line_of_byte = np.repeat(np.arange(len(batch.rows)), batch.lines.ends - batch.lines.starts)
         self._lines = line_of_byte[np.concatenate([block.units.starts for block in self._blocks])]
         self._by_line = np.argsort(self._lines, kind="stable")
-        self._line_starts = np.cumsum([0, *np.bincount(self._lines, minlength=len(batch.rows))])
+        self._line_starts = [0, *np.bincount(self._lines, None, len(batch.rows)).cumsum().tolist()]
         shares = (self._weights / repeats)[pair_of]
         self._line_weights = np.bincount(self._lines, shares, len(batch.rows)).tolist()
         self._comment_lines = set(self._whole_line_comments(line_of_byte))
@@ -76,9 +85,7 @@ class Contributions:
     def lines(self, group: int) -> list[Line]:
         places = range(*np.searchsorted(self._batch.lines.groups, (group, group + 1)))
         return [
-            Line(
-                at, int(self._batch.rows[at]) + 1, self._line_weights[at], at in self._comment_lines
-            )
+            Line(at, self._numbers[at], self._line_weights[at], at in self._comment_lines)
             for at in places
         ]
 
@@ -93,29 +100,20 @@ class Contributions:
         return map(self._term, found[firsts[order]].tolist())
 
     def _term(self, occurrence: int) -> Term:
-        index = int(np.searchsorted(self._block_starts, occurrence, "right")) - 1
+        index = bisect_right(self._block_starts, occurrence) - 1
         block, position = self._blocks[index], occurrence - self._block_starts[index]
-        family, text, construct = Family(self._keys[occurrence] >> FAMILY_SHIFT), "", ""
+        family, text, construct = _FAMILIES[self._keys.item(occurrence) >> FAMILY_SHIFT], "", ""
         if (units := block.units) is (nodes := self._batch.nodes).units:
-            kinds = (self._kind_names[int(k[position])] for k in (nodes.kinds, nodes.parents))
-            construct = " in ".join(kinds)
+            kind, parent = nodes.kinds.item(position), nodes.parents.item(position)
+            construct = f"{self._kind_names[kind]} in {self._kind_names[parent]}"
         elif family is not Family.COMMENT_LETTERS:
             first = max(position - block.width + 1, 0)
             while units.groups[first] != units.groups[position]:
                 first += 1
             text = " ".join(self._text[units.starts[first] : units.ends[position]].decode().split())
-        pair = self._pair_of[occurrence]
-        # Training rounded the root of the log-odds away from zero, so take that step back.
-        steps = int(self._odds[pair]) - UNUSED
-        log_odds = np.sign(steps) * (max(abs(steps) - 1, 0) * ROOT_STEP) ** 2
-        return Term(
-            family,
-            text,
-            construct,
-            int(self._batch.rows[self._lines[occurrence]]) + 1,
-            float(self._weights[pair]),
-            float(log_odds),
-        )
+        pair, line = self._pair_of[occurrence], self._numbers[self._lines[occurrence]]
+        log_odds = _LOG_ODDS[self._odds[pair]]
+        return Term(family, text, construct, line, self._weights.item(pair), log_odds)
 
     def _whole_line_comments(self, line_of_byte: Ints) -> Iterator[int]:
         starts, ends = self._batch.prose[Role.COMMENT]

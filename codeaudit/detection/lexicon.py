@@ -25,7 +25,7 @@ _SQUARES = SCALES**2
 
 def find_keys(vocabulary: Hashes, keys: Hashes) -> Ints:
     """Each key's index in the vocabulary, or -1. Both are ascending."""
-    firsts = np.flatnonzero(np.concatenate(([True], keys[1:] != keys[:-1])))
+    firsts = np.flatnonzero(np.concatenate(([True], keys[1:] != keys[:-1]))[: len(keys)])
     distinct = keys[firsts]
     found = np.minimum(np.searchsorted(vocabulary, distinct), len(vocabulary) - 1)
     found[vocabulary[found] != distinct] = -1
@@ -74,6 +74,13 @@ class Lexicon:
             raise ValueError("its lexicon has the wrong shape")
         if self.families > FAMILIES:
             raise ValueError("it uses features that this release lacks, so upgrade codeaudit")
+
+    @property
+    def used_families(self) -> list[Family]:
+        """Any other family has no key here, so its columns are zero, extracted or not."""
+        starts = self.keys.searchsorted(np.arange(FAMILIES, dtype=np.uint32) << FAMILY_SHIFT)
+        sizes = np.diff(starts, append=len(self.keys))
+        return [family for family in Family if sizes[family]]
 
     def match(self, features: Features) -> Matches:
         entries = find_keys(self.keys, features.keys)

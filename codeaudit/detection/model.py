@@ -12,7 +12,8 @@ from typing import Any
 import numpy as np
 
 from codeaudit.core.errors import CodeauditError
-from codeaudit.detection.features.extract import FEATURES_VERSION, Features
+from codeaudit.detection.features.batch import Batch
+from codeaudit.detection.features.extract import FEATURES_VERSION, Features, extract_features
 from codeaudit.detection.features.layout import Floats
 from codeaudit.detection.header import HEADER_NAME, MODEL_FORMAT, Header, ModelFile
 from codeaudit.detection.lexicon import Lexicon, Reals
@@ -35,6 +36,12 @@ class Model:
         columns = self.lexicon.columns(self.lexicon.match(features))
         rows = np.column_stack([columns, features.layout])
         return group_logits(self.trees, rows, self.lexicon.families)
+
+    def logits(self, batch: Batch) -> list[list[float]]:
+        """Score each group, to the precision that is kept. Only the families in use cost time."""
+        features = extract_features(batch, self.lexicon.used_families)
+        logits: list[list[float]] = self.score(features).round(5).tolist()
+        return logits
 
 
 def group_logits(trees: Trees, columns: Floats, families: int) -> Reals:

@@ -14,7 +14,7 @@ import numpy as np
 from codeaudit.core.changes import FileChange, Range, to_lines, to_ranges
 from codeaudit.detection.contributions import Contributions
 from codeaudit.detection.features.batch import GroupedFile, make_batch
-from codeaudit.detection.features.extract import batches, extract_features
+from codeaudit.detection.features.extract import batches
 from codeaudit.detection.header import ModelFile
 from codeaudit.detection.model import load_model
 from codeaudit.detection.reasons import reasons
@@ -40,11 +40,9 @@ def score_parts(
             for parsed, groups in filter(None, cut)
             for layer in _layers(parsed, [group for part in groups for group in part])
         ]
-        rows = (
-            load_model(model).score(extract_features(make_batch(layers))) if layers else np.zeros(0)
-        )
+        rows = load_model(model).logits(make_batch(layers)) if layers else []
         dealt = (id(group) for _, groups in layers for group in groups)
-        logits = dict(zip(dealt, rows.round(5).tolist(), strict=True))
+        logits = dict(zip(dealt, rows, strict=True))
         for own in cut:
             yield (
                 [[(g.ranges, g.lines, logits[id(g)]) for g in part] for part in own[1]]

@@ -7,7 +7,7 @@ from itertools import count
 from codeaudit.core.changes import FileChange, Range
 from codeaudit.detection.contributions import Contributions
 from codeaudit.detection.features.batch import GroupedFile
-from codeaudit.detection.features.extract import batches, extract_features, extract_groups
+from codeaudit.detection.features.extract import batches, extract_groups
 from codeaudit.detection.header import ModelFile
 from codeaudit.detection.model import load_model
 from codeaudit.detection.reasons import reasons
@@ -39,8 +39,7 @@ class Scorer:
         for batch in batches(files):
             extraction = extract_groups(batch)
             self._parses |= extraction.parsed
-            features = extract_features(extraction.batch) if extraction.batch else None
-            logits = iter(model.score(features).round(5).tolist() if features else [])
+            logits = iter(model.logits(extraction.batch) if extraction.batch else [])
             scored += [
                 None if groups is None else [(g.ranges, g.lines, next(logits)) for g in groups]
                 for groups in extraction.groups

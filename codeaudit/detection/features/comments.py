@@ -20,16 +20,9 @@ _ENDINGS = list(b"sdgyn")
 _GAP = 5
 
 
-def comment_features(batch: Batch, tokens: Tokens) -> Iterator[Block]:
-    chosen = np.flatnonzero(tokens.zones == Role.COMMENT)
-    yield _letters(tokens, chosen)
-    yield from _stems(tokens)
-    yield from _patterns(batch, tokens, chosen)
-    yield from _placement(batch, tokens, chosen[tokens.traits[chosen] & WORD > 0])
-
-
-def _letters(tokens: Tokens, chosen: Ints) -> Block:
+def letter_features(batch: Batch, tokens: Tokens) -> Iterator[Block]:
     """A run of characters from just before each character of a token."""
+    chosen = tokens.in_comments
     units = tokens.units.take(chosen)
     lengths = units.ends - units.starts
     owners = np.repeat(np.arange(len(chosen)), lengths)
@@ -41,14 +34,14 @@ def _letters(tokens: Tokens, chosen: Ints) -> Block:
     starts = units.starts[owners] + offsets - 1
     inside = np.flatnonzero((starts >= first) & (starts + _LETTERS <= last))
     runs = Units(units.groups[owners[inside]], starts[inside], starts[inside] + _LETTERS)
-    return block(Family.COMMENT_LETTERS, tokens.hasher(runs.starts, runs.ends), runs)
+    yield block(Family.COMMENT_LETTERS, tokens.hasher(runs.starts, runs.ends), runs)
 
 
 def _phrase_firsts(places: Ints, groups: Ints, gap: int) -> Ints:
     return np.flatnonzero((np.diff(places, prepend=0) > gap) | (np.diff(groups, prepend=-1) > 0))
 
 
-def _stems(tokens: Tokens) -> Iterator[Block]:
+def stem_features(batch: Batch, tokens: Tokens) -> Iterator[Block]:
     """Words and pairs of words, whatever their case, ending, markup or line breaks."""
     chosen = np.flatnonzero(tokens.zones[tokens.word_tokens] == Role.COMMENT)
     words = tokens.words.take(chosen)
@@ -60,8 +53,9 @@ def _stems(tokens: Tokens) -> Iterator[Block]:
     yield block(Family.COMMENT_STEMS, mix(~previous(before, firsts), stems), words, width=3)
 
 
-def _patterns(batch: Batch, tokens: Tokens, chosen: Ints) -> Iterator[Block]:
+def pattern_features(batch: Batch, tokens: Tokens) -> Iterator[Block]:
     """Runs of tokens with long words reduced to their ending, which leaves the topic out."""
+    chosen = tokens.in_comments
     units, traits = tokens.units.take(chosen), tokens.traits[chosen]
     endings = batch.text[units.ends - 1]
     endings *= np.isin(endings, _ENDINGS) & (traits & (DIGIT | UNDERSCORE) == 0)
@@ -74,8 +68,9 @@ def _patterns(batch: Batch, tokens: Tokens, chosen: Ints) -> Iterator[Block]:
             yield block(Family.COMMENT_PATTERNS, run, units, width)
 
 
-def _placement(batch: Batch, tokens: Tokens, words: Ints) -> Iterator[Block]:
+def placement_features(batch: Batch, tokens: Tokens) -> Iterator[Block]:
     """For each line with a comment: how it opens and ends, its length, and the lines around it."""
+    words = tokens.in_comments[tokens.traits[tokens.in_comments] & WORD > 0]
     firsts, lasts = tokens.line_firsts, tokens.line_lasts
     rows, at, counts = np.unique(np.searchsorted(lasts, words), True, return_counts=True)
     lines, opening = batch.lines.take(rows), words[at]

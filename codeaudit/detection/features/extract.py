@@ -1,21 +1,27 @@
 """Groups and their features: the one path that scanning and training share."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 
 import numpy as np
 from msgspec import Struct
 
 from codeaudit.core.changes import FileChange
 from codeaudit.detection.features.batch import Batch, GroupedFile, make_batch
-from codeaudit.detection.features.comments import comment_features
+from codeaudit.detection.features.comments import (
+    letter_features,
+    pattern_features,
+    placement_features,
+    stem_features,
+)
 from codeaudit.detection.features.families import (
     bigram_features,
+    leaf_features,
     line_features,
     name_features,
     shape_features,
     word_features,
 )
-from codeaudit.detection.features.hashing import Block, Hashes
+from codeaudit.detection.features.hashing import FAMILY_SHIFT, Block, Family, Hashes
 from codeaudit.detection.features.layout import Floats, layout_figures
 from codeaudit.detection.features.lexer import tokenize
 from codeaudit.languages.groups import CodeGroup, cut_groups
@@ -26,14 +32,20 @@ FEATURES_VERSION = 1
 """Raise it whenever groups or features change: a model only fits the version it was trained on."""
 
 _BATCH_BYTES = 400_000
-_FAMILIES = (
-    word_features,
-    name_features,
-    shape_features,
-    bigram_features,
-    line_features,
-    comment_features,
-)
+_ALL = frozenset(Family)
+# Each source of features, with the families that it yields.
+_SOURCES = {
+    word_features: {Family.CODE, Family.COMMENTS, Family.STRINGS, Family.COMMENT_FORM},
+    name_features: {Family.NAMES},
+    shape_features: {Family.SHAPES, Family.COMMENT_FORM},
+    bigram_features: {Family.SYNTAX, Family.COMMENT_FORM},
+    leaf_features: {Family.LEAVES},
+    line_features: {Family.LINES, Family.COMMENT_FORM},
+    letter_features: {Family.COMMENT_LETTERS},
+    stem_features: {Family.COMMENT_STEMS},
+    pattern_features: {Family.COMMENT_PATTERNS},
+    placement_features: {Family.COMMENT_PLACEMENT},
+}
 
 
 class Features(Struct, frozen=True):
@@ -73,22 +85,30 @@ def extract_groups(files: Sequence[FileChange]) -> Extraction:
     return Extraction(groups, make_batch(grouped) if grouped else None, parses)
 
 
-def feature_blocks(batch: Batch) -> tuple[list[Block], Floats]:
-    """Every occurrence of every feature, and the layout figures."""
+def feature_blocks(batch: Batch, families: Collection[Family]) -> tuple[list[Block], Floats]:
+    """Every occurrence of each feature of these families, maybe of others too, and the layout."""
     tokens = tokenize(batch)
-    blocks = [block for family in _FAMILIES for block in family(batch, tokens)]
+    sources = (source for source, yields in _SOURCES.items() if yields.intersection(families))
+    blocks = [block for source in sources for block in source(batch, tokens)]
     return blocks, layout_figures(batch, tokens)
 
 
-def distinct_features(blocks: list[Block], layout: Floats) -> Features:
+def distinct_features(
+    blocks: list[Block], layout: Floats, families: Collection[Family]
+) -> Features:
     pairs = np.empty((sum(len(block.keys) for block in blocks), 2), "<u4")
     np.concatenate([block.units.groups for block in blocks], out=pairs[:, 0], casting="unsafe")
     np.concatenate([block.keys for block in blocks], out=pairs[:, 1])
     packed = pairs.view("<u8").ravel()
+    if any(its.intersection(families) and its.difference(families) for its in _SOURCES.values()):
+        is_wanted = np.array([family in families for family in Family])
+        packed = packed.compress(is_wanted.take(pairs[:, 1] >> FAMILY_SHIFT))
     packed.sort()
-    distinct = packed.compress(np.concatenate(([True], packed[1:] != packed[:-1]))).view("<u4")
+    is_first = np.ones(len(packed), bool)
+    np.not_equal(packed[1:], packed[:-1], out=is_first[1:])
+    distinct = packed.compress(is_first).view("<u4")
     return Features(distinct[1::2].copy(), distinct[::2].astype(np.intp), layout)
 
 
-def extract_features(batch: Batch) -> Features:
-    return distinct_features(*feature_blocks(batch))
+def extract_features(batch: Batch, families: Collection[Family] = _ALL) -> Features:
+    return distinct_features(*feature_blocks(batch, families), families)

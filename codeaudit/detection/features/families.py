@@ -31,7 +31,7 @@ def word_features(batch: Batch, tokens: Tokens) -> Iterator[Block]:
     yield block(unless_commented(tokens.zones, just_after), pairs, tokens.units, width=2)
 
     # Phrasing tells more than any other family, so comments get triples too.
-    prose = np.flatnonzero(is_comment)
+    prose = tokens.in_comments
     triples = mix(previous(pairs, tokens.range_firsts)[prose], tokens.hashes[prose])
     yield block(Family.COMMENTS, triples, tokens.units.take(prose), width=3)
 
@@ -69,8 +69,11 @@ def bigram_features(batch: Batch, tokens: Tokens) -> Iterator[Block]:
         unless_commented(family, nodes.after_comment), mix(~edges, nodes.elder_siblings), units
     )
 
+
+def leaf_features(batch: Batch, tokens: Tokens) -> Iterator[Block]:
+    nodes = batch.nodes
     chosen = nodes.leaves[~nodes.is_comment[nodes.leaves]]
-    leaves, edges = units.take(chosen), edges[chosen]
+    leaves, edges = nodes.units.take(chosen), mix(nodes.parents[chosen], nodes.kinds[chosen])
     yield block(Family.LEAVES, mix(edges, tokens.hasher(leaves.starts, leaves.ends)), leaves)
     # How a long name starts (get, test, should, is) is shared by projects that share no name.
     long = np.flatnonzero(leaves.ends - leaves.starts > _PREFIX)

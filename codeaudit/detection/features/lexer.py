@@ -58,6 +58,8 @@ class Tokens(Struct, frozen=True):
     """Whether white space comes just before it."""
     zones: NDArray[np.uint8]
     """`Role.CODE`, `Role.COMMENT` or `Role.STRING`."""
+    in_comments: Ints
+    """Indexes of the tokens whose zone is a comment."""
     line_firsts: Ints
     line_lasts: Ints
     range_firsts: Ints
@@ -104,6 +106,7 @@ def tokenize(batch: Batch) -> Tokens:
         shapes=np.where(abstract, style, hashes),
         spaced=~solid[starts - 1],
         zones=zones,
+        in_comments=np.flatnonzero(zones == Role.COMMENT),
         line_firsts=line_firsts,
         line_lasts=line_lasts,
         range_firsts=line_firsts[batch.range_firsts],
