@@ -283,3 +283,13 @@ def test_the_estimate_undoes_the_error_rates(true_percent):
     flagged = true_percent * 700 + (100 - true_percent) * 10
     estimate = estimate_share(Lines(inferred=flagged, no_signal=100_000 - flagged), 0, RATES)
     assert estimate.share == pytest.approx(true_percent / 100)
+
+
+@pytest.mark.parametrize("command", ["audit", "history"])
+def test_a_summary_leaves_the_reasons_to_a_format_that_shows_them(repo, tmp_path, command):
+    repo.commit({"new.py": AI_PYTHON})
+    summary = codeaudit(command, cwd=repo.path).stdout
+    both = codeaudit(command, f"--output=json={tmp_path / 'out.json'}", cwd=repo.path).stdout
+    changes = json.loads((tmp_path / "out.json").read_text("utf-8"))["changes"]
+    assert "new.py" in summary and summary == both
+    assert any(group["reasons"] for change in changes for group in change["groups"])

@@ -5,8 +5,10 @@ import io
 import json
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
-from codeaudit.audit.topics import topics_called
+from codeaudit.audit.topics import _BUILT_IN, topics_called
 from codeaudit.core.changes import FileChange
 from tests.released.repositories import build, commit
 from tests.support import AI_JAVA, AI_PYTHON, DECLARING, HUMAN_PYTHON, Repo, sample
@@ -229,3 +231,11 @@ def test_a_long_old_history_is_not_searched_and_its_lines_stay_old(tmp_path):
     assert {(g["origin"]["commit"], g["status"]) for g in groups} == {(c, "clear") for c in old}
     repo.write({".codeaudit.toml": "assistants-since = 2010-01-01"})
     assert len({group["origin"]["commit"] for group in audit(repo.path)["groups"]}) == 1
+
+
+@pytest.mark.parametrize("topic", [name for name, topic in _BUILT_IN.items() if topic.calls])
+@given(data=st.data())
+def test_every_call_of_a_topic_has_one_of_its_clues(topic, data):
+    pattern, clues = _BUILT_IN[topic].calls, _BUILT_IN[topic].clues
+    call = data.draw(st.from_regex(pattern, fullmatch=True, alphabet=st.characters(codec="ascii")))
+    assert any(clue in call.casefold() for clue in clues)

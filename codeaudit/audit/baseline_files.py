@@ -5,7 +5,6 @@ are cut anew when code moves, so it has a mark for each line and none for a grou
 the line and the one before it, without spaces, path or line number.
 """
 
-import hashlib
 import json
 import zlib
 from collections.abc import Iterable, Mapping
@@ -15,6 +14,7 @@ from msgspec import Struct, convert, to_builtins
 
 from codeaudit.audit.trees import Tree
 from codeaudit.core.errors import CodeauditError
+from codeaudit.git.entries import hash_blob
 from codeaudit.git.outputs import write_output
 from codeaudit.plumbing.json_values import parse_object
 from codeaudit.plumbing.text import decode, split_lines
@@ -64,10 +64,7 @@ def read_baselines(path: Path) -> dict[str, Baseline]:
         if version != 1:
             raise CodeauditError(f"{path} has baseline format {version!r}: upgrade codeaudit")
         content = text.encode()
-        stamp = (
-            hashlib.sha1(b"blob %d\0%s" % (len(content), content)).hexdigest(),
-            path.stat().st_mtime,
-        )
+        stamp = hash_blob(len(content), [content]), path.stat().st_mtime
         listed = convert(document["repositories"], dict[str, dict[str, str]])
         return {name: Baseline(marks, stamp=stamp) for name, marks in listed.items()}
     except (KeyError, ValueError) as error:

@@ -13,8 +13,7 @@ from codeaudit.config.schema import Topic
 from codeaudit.config.setup import Setup
 from codeaudit.core.changes import FileChange, Range
 from codeaudit.core.findings import Evidence, Group, Status
-from codeaudit.detection.detector import with_evidence_from
-from codeaudit.detection.header import ModelFile
+from codeaudit.detection.detector import Detector, with_evidence_from
 from codeaudit.detection.parts import explain_parts
 from codeaudit.plumbing.cache import Cache, cache_key
 from codeaudit.plumbing.progress import Progress
@@ -37,21 +36,21 @@ def inspect(
     tree: Tree, files: Mapping[str, list[Group]], setup: Setup, progress: Progress
 ) -> tuple[dict[str, list[Group]], Called]:
     """Return the groups again, the flagged ones with their evidence, and what they call."""
-    model, settings, wholly = setup.detector.model, setup.settings, bool(setup.request.declared)
+    detector, settings, wholly = setup.detector, setup.settings, bool(setup.request.declared)
     chosen = ([g for g in its if wholly or g.status is not Status.CLEAR] for its in files.values())
     wanted = list(filter(None, chosen))
 
     def key(groups: list[Group]) -> bytes:
         version, listed = tree.versions[groups[0].path], [(g.ranges, g.flagged) for g in groups]
-        facts = repr((groups[0].language, listed, settings.review))
-        return cache_key("inspection", model.digest, identity_of(version), facts)
+        facts = repr((groups[0].language, listed, settings.review, detector.explains))
+        return cache_key("inspection", detector.model.digest, identity_of(version), facts)
 
     def compute(missing: list[list[Group]]) -> Iterator[_Inspected]:
         jobs = [
             (replace(tree, versions={g[0].path: tree.versions[g[0].path] for g in some}), some)
             for some in chunks(missing, _FILES_A_JOB)
         ]
-        running = run_jobs(partial(_inspect, model, settings.review), jobs, settings.jobs)
+        running = run_jobs(partial(_inspect, detector, settings.review), jobs, settings.jobs)
         return (
             own for batch in progress(running, len(jobs), "Gathering evidence") for own in batch
         )
@@ -69,7 +68,7 @@ def inspect(
 
 
 def _inspect(
-    model: ModelFile, configured: Sequence[Topic], job: tuple[Tree, Sequence[list[Group]]]
+    detector: Detector, configured: Sequence[Topic], job: tuple[Tree, Sequence[list[Group]]]
 ) -> list[_Inspected]:
     tree, listed = job
     texts = dict(tree.texts(tree.versions))
@@ -77,13 +76,13 @@ def _inspect(
     choices = [
         (f, [g.ranges for g in its if g.flagged]) for f, its in zip(files, listed, strict=True)
     ]
-    explained = explain_parts(model, [choice for choice in choices if choice[1]])
+    explained = explain_parts(detector.model, [c for c in choices if c[1] and detector.explains])
     reasons = (its for of_file in explained for its in of_file)
     inspected = []
     for file, groups in zip(files, listed, strict=True):
         lines = split_lines(file.text)
         evidence = [
-            with_evidence_from(group, lines, next(reasons)).evidence if group.flagged else None
+            with_evidence_from(group, lines, next(reasons, ())).evidence if group.flagged else None
             for group in groups
         ]
         topics = topics_called(file, [group.ranges for group in groups], configured)

@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import BinaryIO
 
 import click
+from msgspec.structs import replace
 
 from codeaudit.cli.options import Sectioned, output_options, rule_options
 from codeaudit.cli.output import Outputs, emit, progress_bar
@@ -76,4 +77,5 @@ def audit(
         trend = _MONTHS_ON_A_PAGE if as_page else 0
     targets = [*locations, *(read_list(listing.read()) if listing else ())] or ["."]
     options = AuditOptions(rev, baseline, save_baseline, trend, as_page, scheduler)
+    request = replace(request, with_reasons=not outputs.are_summaries)
     emit(run_audit(targets, request, options, progress_bar), outputs)

@@ -3,6 +3,7 @@
 import sys
 
 import click
+from msgspec.structs import replace
 
 from codeaudit.cli.options import Sectioned, output_options, rule_options
 from codeaudit.cli.output import Outputs, emit, progress_bar
@@ -31,6 +32,7 @@ def history(revisions: str | None, stdin: bool, request: Request, outputs: Outpu
 
     named = "HEAD" if revisions is None else revisions
     listed = map(str.strip, decode(sys.stdin.buffer.read() if stdin else b"").split("\n"))
+    request = replace(request, with_reasons=not outputs.are_summaries)
     emit(
         scan_history(list(filter(None, listed)) if stdin else named, request, progress_bar), outputs
     )

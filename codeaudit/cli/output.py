@@ -25,6 +25,11 @@ class Outputs(Struct, frozen=True):
     def includes(self, format_name: str) -> bool:
         return format_name in (self.format, *(name for name, _ in self.files))
 
+    @property
+    def are_summaries(self) -> bool:
+        """Of an audit or a history, these formats show no reasons for the findings."""
+        return {self.format, *(name for name, _ in self.files)} <= {"terminal", "csv"}
+
 
 def emit(report: "Report", outputs: Outputs) -> None:
     write_files(report, outputs.files)

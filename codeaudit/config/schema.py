@@ -127,6 +127,8 @@ class Request(Struct, frozen=True):
     """This is the text of the pull or merge request."""
     no_source: bool = False
     """The result holds no source, and quotes nothing from the repository."""
+    with_reasons: bool = True
+    """Findings say why they scored as they did, which can take as long as scoring."""
 
     def merged_with(self, config: Config) -> Settings:
         """Take from the repository each setting that the caller left at its default."""

@@ -149,7 +149,10 @@ def _resolve(
     else:
         model = ModelFile.at()
     standard = model.header.thresholds_at(settings.false_alarm_rate)
-    detector = Detector(model, standard, jobs=settings.jobs, cache=settings.cache)
+    explains = request.with_reasons and not request.no_source
+    detector = Detector(
+        model, standard, jobs=settings.jobs, cache=settings.cache, explains=explains
+    )
     if calibration and calibration.model == model.header.id:
         detector, calibration = detector.calibrated(calibration), None
     elif calibration:

@@ -68,6 +68,8 @@ class Detector(Struct, frozen=True):
     cache: bool = False
     local_rates: ErrorRates | None = None
     """A calibration measured these for changes, on the repository's own history."""
+    explains: bool = True
+    """Without this, the evidence for a finding has no reasons."""
 
     @classmethod
     def of(cls, model: ModelFile, false_alarm_rate: float = 0.01) -> "Detector":
@@ -179,14 +181,16 @@ class Detector(Struct, frozen=True):
     ) -> Iterator[list[Group]]:
         """Yield the groups of each file again, the flagged ones with their evidence."""
         choices = [(file, [g.ranges for g in groups if g.flagged]) for file, groups in files]
-        wanted = [choice for choice in choices if choice[1]]
+        wanted = [choice for choice in choices if choice[1] and self.explains]
         computed = self._compute(
             scorer.explain, wanted, lambda choice: choice, list[tuple[str, ...]]
         )
         reasons = (its for of_file in computed for its in of_file)
         for (file, groups), (_, flagged) in zip(files, choices, strict=True):
             lines = split_lines(file.text) if flagged else []
-            yield [with_evidence_from(g, lines, next(reasons)) if g.flagged else g for g in groups]
+            yield [
+                with_evidence_from(g, lines, next(reasons, ())) if g.flagged else g for g in groups
+            ]
 
     def _compute(
         self,

@@ -4,7 +4,8 @@ import hashlib
 import os
 import re
 import stat
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
 from pathlib import Path
 
 from msgspec import Struct
@@ -15,6 +16,7 @@ from codeaudit.git.repository import Repository, to_bytes, to_text, with_config
 from codeaudit.git.revisions import Span, Uncommitted
 
 SUBMODULE_MODE = 0o160000
+_READ_BYTES = 65_536
 _RAW_HEADER = re.compile(r":([0-7]+) ([0-7]+) (\w+) (\w+) ([A-Z])\d*")
 _RAW = ("--raw", "-z", "--no-abbrev", "--find-renames", "-l1000", "--ignore-submodules=dirty")
 
@@ -38,8 +40,15 @@ class Version(Struct, frozen=True):
         if not self.is_file:
             return ""
         with self.content.open("rb") as stream:
-            header = b"blob %d\0" % self.content.stat().st_size
-            return hashlib.file_digest(stream, lambda: hashlib.sha1(header)).hexdigest()
+            pieces = iter(partial(stream.read, _READ_BYTES), b"")
+            return hash_blob(os.fstat(stream.fileno()).st_size, pieces)
+
+
+def hash_blob(size: int, pieces: Iterable[bytes]) -> str:
+    digest = hashlib.sha1(b"blob %d\0" % size)
+    for piece in pieces:
+        digest.update(piece)
+    return digest.hexdigest()
 
 
 class Entry(Struct, frozen=True):

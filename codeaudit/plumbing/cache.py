@@ -106,8 +106,7 @@ class Cache:
         return values
 
     def _write(self, path: Path, values: dict[bytes, Any]) -> None:
-        plain = {key: msgspec.to_builtins(value) for key, value in values.items()}
-        self._write_rows(path, {key: json.dumps(value).encode() for key, value in plain.items()})
+        self._write_rows(path, {key: _to_json(value) for key, value in values.items()})
 
     def _write_rows(self, path: Path, values: dict[bytes, bytes]) -> None:
         rows = [(key, value, zlib.crc32(key + value)) for key, value in values.items()]
@@ -116,6 +115,13 @@ class Cache:
                 path.unlink()
             with closing(_connect(path)) as database, database:
                 database.executemany("INSERT OR REPLACE INTO entries VALUES (?, ?, ?)", rows)
+
+
+def _to_json(value: object) -> bytes:
+    try:
+        return msgspec.json.encode(value)
+    except UnicodeEncodeError:
+        return json.dumps(msgspec.to_builtins(value)).encode()
 
 
 def _connect(path: Path) -> sqlite3.Connection:
