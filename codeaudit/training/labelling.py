@@ -24,7 +24,7 @@ from codeaudit.training.table import BY_AI, Row
 Item = TypeVar("Item")
 
 # Commits of one owner in one language. More owners teach more than more commits do.
-CAPS = {"ai": 100, "human": 30, "recent": 60, "unverified": 40, "modern": 300, "presumed": 30}
+CAPS = {"ai": 100, "human": 30, "recent": 60, "unverified": 40, "modern": 150, "presumed": 30}
 # The first and last month of each human label. Only projects that ban AI give `modern` commits.
 _MONTHS = {
     "human": ("2018-01", "2022-05"),
