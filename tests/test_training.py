@@ -199,13 +199,26 @@ def test_rare_agents_and_all_of_an_owners_repositories_share_its_cap(tmp_path, m
     assert Counter(row.repo for row in cap_owners(rows)) == {"a/one": 2, "A/two": 2, "b/one": 4}
 
 
+def test_the_regressions_allow_for_human_code_that_is_labelled_as_an_ais():
+    draw = np.random.default_rng(0)
+    values = np.column_stack([draw.normal(size=20_000), np.ones(20_000)]).astype(np.float32)
+    is_ai = draw.logistic(size=(20_000, 1)) < 3 * values[:, :1] - 1
+    labels = is_ai | (draw.random((20_000, 1)) < 0.12)
+    weights, damping = np.full((20_000, 1), 1 / 20_000, np.float32), np.ones((2, 1), np.float32)
+    slopes = [
+        descend(values.__matmul__, values.T.__matmul__, damping, labels, weights, 30, share)[0, 0]
+        for share in (0.12, 0)
+    ]
+    assert slopes[0] == pytest.approx(3, abs=0.15) and slopes[1] < 2
+
+
 def test_the_regressions_reach_the_minimum_that_scikit_learn_finds():
     draw = np.random.default_rng(0)
     values = np.column_stack([draw.normal(size=(400, 5)), np.ones(400)]).astype(np.float32)
     is_ai = values[:, :1] + draw.normal(size=(400, 1)) > 0
     weights = draw.random((400, 2), np.float32) / 200
     damping = np.ones((6, 2), np.float32)
-    fitted = descend(values.__matmul__, values.T.__matmul__, damping, is_ai, weights, steps=20)
+    fitted = descend(values.__matmul__, values.T.__matmul__, damping, is_ai, weights, 20, 0)
     for column in range(2):
         expected = LogisticRegression(C=1e6, tol=1e-8)
         expected.fit(values[:, :5], is_ai[:, 0], weights[:, column])

@@ -33,6 +33,9 @@ _COMMENT_BOOST = 1.7
 _COMMENT_FAMILIES = tuple(family for family in Family if family.name.startswith("COMMENT"))
 # A feature that this many owners use may take half the weight of one that all use.
 _FEW_OWNERS = 20
+# A person wrote some of the code in an AI's commits. Allowing for about this share of it keeps the
+# regressions from straining to tell such code from other people's.
+_HUMAN_SHARE = 0.12
 _ITERATIONS = 22
 _LONGEST_STEP = 1.5
 _GROUPS_AT_ONCE = 10_000
@@ -121,17 +124,21 @@ def descend(
     is_ai: NDArray[np.bool_],
     weights: Floats,
     steps: int,
+    human_share: float = _HUMAN_SHARE,
 ) -> Floats:
     """Conjugate gradients, for each column on its own. SciPy's solvers take only one at a time."""
 
     def dot(left: Floats, right: Floats) -> Floats:
         return np.asarray(np.einsum("ij,ij->j", left, right))
 
+    def errors(chances: Floats) -> Floats:
+        return np.asarray(chances - is_ai * chances / (chances + human_share * (1 - chances)))
+
     fitted, direction, last_slope = (np.zeros_like(damping) for _ in range(3))
     logits, last_size = np.full_like(weights, INTERCEPT), np.ones_like(weights[0])
     tiny = np.float32(1e-30)
     for _ in range(steps):
-        slope = to_slopes(weights * (expit(logits) - is_ai)) + _PENALTY * fitted
+        slope = to_slopes(weights * errors(expit(logits))) + _PENALTY * fitted
         damped = slope * damping
         carry = np.maximum(dot(slope - last_slope, damped) / last_size, 0)
         direction = carry * direction - damped
@@ -143,7 +150,7 @@ def descend(
         limit = _LONGEST_STEP / np.sqrt(dot(weights * change, change) + tiny)
         for _ in range(3):
             chances = expit(logits + length * change)
-            rise = dot(weights * change, chances - is_ai) + pull + length * bend
+            rise = dot(weights * change, errors(chances)) + pull + length * bend
             curvature = dot(weights * change**2, chances * (1 - chances)) + bend
             length -= np.clip(rise / curvature, -limit, limit)
         fitted += length * direction
