@@ -61,6 +61,8 @@ class FileChange:
     language: str
     text: str
     added: tuple[Range, ...]
+    commits: tuple[tuple[Range, str], ...] = ()
+    """Each run of lines has the commit that wrote it, where a range of commits was traced."""
 
     @classmethod
     def whole(cls, path: str, language: str, text: str) -> "FileChange":

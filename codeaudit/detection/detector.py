@@ -5,6 +5,7 @@ Numpy and the parsers are imported only once there is code to score.
 
 import hashlib
 import math
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from itertools import islice
 from typing import TYPE_CHECKING, Any, TypeVar
@@ -164,7 +165,8 @@ class Detector(Struct, frozen=True):
         ]
         logits: Iterator[float] = iter(())
         flags: Iterator[bool] = iter(())
-        if scores := Scores.of([[groups for _, groups in files] for files in listed]):
+        commits = [it for files in listed for pair in files for it in _main_commits(*pair)]
+        if scores := Scores.of([[groups for _, groups in files] for files in listed], commits):
             pooling = load_model(self.model).pooling
             pooled, marks = flag_changes(scores, pooling, self.thresholds)
             marks = flag_tree(scores, pooling, self.thresholds.tree) if as_tree else marks
@@ -221,6 +223,15 @@ def probability(logit: float) -> float:
 
 def logit(score: float) -> float:
     return math.log(max(score, 1e-15) / max(1 - score, 1e-15))
+
+
+def _main_commits(file: FileChange, groups: "list[ScoredGroup]") -> list[str]:
+    """For each group, name the commit that wrote most of it. The name is empty if none is known."""
+    if not file.commits:
+        return [""] * len(groups)
+    commit_of = {line: commit for lines, commit in file.commits for line in to_lines([lines])}
+    votes = (Counter(commit_of.get(n, "") for n in to_lines(ranges)) for ranges, _, _ in groups)
+    return [counts.most_common(1)[0][0] for counts in votes]
 
 
 def _group(file: FileChange, scored: "ScoredGroup", flagged: bool) -> Group:

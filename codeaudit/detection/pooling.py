@@ -20,12 +20,19 @@ class Scores:
     """Equal for neighbours in one file."""
     starts: Ints
     """The first group of each change."""
+    commits: Ints | None = None
+    """Equal for the groups that one commit wrote, if that is known."""
 
     @classmethod
     def of(
-        cls, changes: Sequence[Sequence[Sequence[tuple[object, int, list[float]]]]]
+        cls,
+        changes: Sequence[Sequence[Sequence[tuple[object, int, list[float]]]]],
+        commits: Sequence[str] = (),
     ) -> "Scores | None":
-        """Each change lists the scored groups of its files. One without any is left out."""
+        """Each change lists the scored groups of its files. One without any is left out.
+
+        `commits` names the commit of each group.
+        """
         files = [groups for change in changes for groups in change]
         if not (rows := [group for groups in files for group in groups]):
             return None
@@ -35,6 +42,7 @@ class Scores:
             np.array([lines for _, lines, _ in rows], float),
             np.repeat(np.arange(len(files)), list(map(len, files))),
             np.cumsum([0, *sizes[:-1]]),
+            np.unique(commits, return_inverse=True)[1] if any(commits) else None,
         )
 
     def total(self, values: Reals) -> Reals:
@@ -72,9 +80,12 @@ class Pooling:
     lone_fall: float = 3
     """Below its bar a lone group soon stops counting, and the score is the pooled one."""
     run_groups: Sequence[int] = ()
-    """Runs of this many groups are also pooled on their own, and then so is each file."""
+    """Runs of this many groups are pooled on their own too, and then so is each file and commit."""
     part_allowance: Sequence[float] = (0, 0)
-    """The logits taken off such a part, and again for each doubling of `small_change_lines`."""
+    """The logits taken off such a part, and again for each doubling of `small_change_lines`.
+
+    A commit loses only the latter, for each doubling of the number of commits.
+    """
     small_change_lines: float = 300
     fewest_part_lines: float = 20
     """Most parts are short, so most stray high scores are too."""
@@ -135,10 +146,29 @@ class Pooling:
             cuts += [places % width == at for at in {0, width // 2} if at < counts.max()]
         for cut in cuts:
             parts = replace(scores, starts=np.flatnonzero(cut | (places == 0)))
-            too_small = parts.total(parts.lines) < self.fewest_part_lines
-            logits = np.where(too_small, -np.inf, self.together(parts))
-            np.maximum(highest, np.repeat(logits, parts.counts), out=highest)
+            np.maximum(highest, self._as_parts(parts), out=highest)
         return highest
+
+    def of_commits(self, scores: Scores) -> Reals:
+        """For each group, the logit of all that its commit wrote, less the allowance."""
+        logits = np.full(len(scores.lines), -np.inf)
+        if scores.commits is None or not self.run_groups:
+            return logits
+        changes = np.repeat(np.arange(len(scores.starts)), scores.counts)
+        order = np.lexsort((scores.commits, changes))
+        is_first = np.diff(scores.commits[order], prepend=-1) != 0
+        is_first[scores.starts] = True
+        parts = Scores(
+            scores.logits[order], scores.lines[order], scores.files[order], np.flatnonzero(is_first)
+        )
+        logits[order] = self._as_parts(parts)
+        doublings = np.log2(np.bincount(changes, is_first))
+        allowed: Reals = logits - self.part_allowance[1] * doublings[changes]
+        return allowed
+
+    def _as_parts(self, parts: Scores) -> Reals:
+        too_small = parts.total(parts.lines) < self.fewest_part_lines
+        return np.repeat(np.where(too_small, -np.inf, self.together(parts)), parts.counts)
 
     def allowances(self, lines: Reals) -> Reals:
         """The more lines a change has, the more of its parts could score high by chance."""
@@ -155,5 +185,6 @@ class Pooling:
         alone = np.where(is_best, np.repeat(self.alone(scores), counts), -np.inf)
         allowances = np.repeat(self.allowances(scores.total(scores.lines)), counts)
         together = np.repeat(self.together(scores), counts)
-        reach: Reals = np.max([together, alone, self.of_parts(scores) - allowances], axis=0)
+        parts = [self.of_parts(scores) - allowances, self.of_commits(scores)]
+        reach: Reals = np.max([together, alone, *parts], axis=0)
         return reach

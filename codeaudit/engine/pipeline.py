@@ -12,6 +12,7 @@ from codeaudit.core.errors import ConfigError
 from codeaudit.core.results import ChangeResult, Report, Scope
 from codeaudit.detection.detector import Assessment
 from codeaudit.diffs.loading import load_changes, outline_changes
+from codeaudit.engine.commit_parts import with_commit_parts
 from codeaudit.engine.ignores import find_ignores
 from codeaudit.engine.judging import ScoredFile, judge
 from codeaudit.engine.messages import add_support
@@ -87,11 +88,15 @@ class Pipeline(Struct, frozen=True):
 
     def _judge(self, work: Work, change: Change, by_code: Assessment) -> ChangeResult:
         statements = list(work.statements.values())
-        supported = add_support(self.setup, change, by_code, statements)
-        assessment, detector, support = supported.assessment, supported.detector, supported.support
         outside = self.setup.request.declared
         covering = [found for found in outside if self.setup.settings.policy.accepts(found.form)]
         wholly = bool(covering or (statements and all(s.declarations for s in statements)))
+        if not wholly:
+            change, by_code = with_commit_parts(
+                self.repository, self.setup.detector, work, change, by_code
+            )
+        supported = add_support(self.setup, change, by_code, statements)
+        assessment, detector, support = supported.assessment, supported.detector, supported.support
         edited, errors = self._edited_setup(work.span, change)
         notices = [problem for statement in statements for problem in statement.problems]
         notices += [f"This change edits {path}, which counts only once merged." for path in edited]

@@ -87,14 +87,17 @@ def make_changes(data: Dataset, logits: Reals, seed: int) -> Changes:
     edges = np.searchsorted(data.samples, np.arange(len(data.rows) + 1)).tolist()
     parts = [np.concatenate([np.arange(*edges[at : at + 2]) for at in its]) for its in members]
     groups, starts = np.concatenate(parts), np.cumsum([0, *map(len, parts[:-1])])
+    is_diluted = np.arange(len(members)) >= undiluted
+    # A diluted change stands for one commit of mixed origin, and a joined one for a range.
+    writers = data.samples[groups] * np.repeat(~is_diluted, list(map(len, parts)))
     return Changes(
-        Scores(logits[groups], data.lines[groups], data.files[groups], starts),
+        Scores(logits[groups], data.lines[groups], data.files[groups], starts, writers),
         data.samples[groups],
         np.array(samples),
         np.array([len(its) for its in members]),
         data.kinds[samples],
         data.labels[samples],
-        np.arange(len(members)) >= undiluted,
+        is_diluted,
     )
 
 

@@ -1,6 +1,7 @@
 """Fit how groups are pooled into a change's score, on scores of owners the scorer never saw."""
 
 from dataclasses import replace
+from functools import cache
 from itertools import product
 
 import numpy as np
@@ -61,9 +62,14 @@ def _part_allowance(pooling: Pooling, changes: Changes) -> tuple[float, float]:
     plain, diluted = (changes.is_ai & its for its in (changes.is_commit, changes.is_diluted))
     worth = plain / plain.sum() + _DILUTED_WORTH * diluted / max(diluted.sum(), 1)
 
+    @cache
+    def by_commits(each_doubling: float) -> Reals:
+        logits = replace(pooling, part_allowance=(0, each_doubling)).of_commits(scores)
+        return np.maximum.reduceat(logits, scores.starts)
+
     def found(allowance: tuple[float, float]) -> float:
         allowed = best - replace(pooling, part_allowance=allowance).allowances(lines)
-        logits = np.maximum(together, allowed)
+        logits = np.max([together, allowed, by_commits(allowance[1])], axis=0)
         return float(worth @ (logits > change_bar(logits, changes, DEFAULT_RATE)))
 
     # Of equals the first wins, so the largest allowance comes first.
