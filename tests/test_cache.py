@@ -40,6 +40,11 @@ def test_only_what_is_missing_is_computed():
     assert asked == [["a", "b"], ["c"]]
 
 
+def test_a_value_that_does_not_last_is_computed_again():
+    Cache().map(list, ["a", "b"], str.encode, is_lasting=lambda item, _: item == "a")
+    assert Cache().map(lambda items: ["new"] * len(items), ["a", "b"], str.encode) == ["a", "new"]
+
+
 def test_an_interrupted_computation_keeps_what_it_had(monkeypatch):
     def interrupted(items):
         yield "done"

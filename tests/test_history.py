@@ -29,11 +29,35 @@ def test_stdin_judges_exactly_the_commits_given(repo):
 def test_a_shallow_boundary_is_an_error_and_the_rest_is_judged(repo, tmp_path):
     repo.commit({"a.py": HUMAN_PYTHON})
     repo.commit({"b.py": AI_PYTHON})
-    result = repo.clone(tmp_path / "shallow", "--depth=2").codeaudit("history", "--format", "json")
+    shallow = repo.clone(tmp_path / "shallow", "--depth=2")
+    result = shallow.codeaudit("history", "--format", "json")
     assert_one_line_error(result, "git fetch")
     newest, boundary = json.loads(result.stdout)["changes"]
     assert (newest["verdict"], boundary["verdict"], boundary["groups"]) == ("likely-ai", None, [])
     assert "shallow" in boundary["error"]
+    shallow.git("fetch", "-q", "--unshallow")
+    assert shallow.changes("history")[1]["verdict"] == "no-signal"
+
+
+def test_a_stored_result_serves_only_while_all_that_decides_it_stays(repo):
+    first = repo.commit({"a.py": HUMAN_PYTHON})
+    ai = repo.commit({"b.py": AI_PYTHON})
+    seen = []
+
+    def judge(*options):
+        fresh = repo.changes("history", "--no-cache", *options)
+        assert [repo.changes("history", *options) for _ in range(2)] == [fresh, fresh]
+        seen.append(json.dumps(next(own for own in fresh if own["commit"] == ai)))
+
+    judge(f"{first}..")
+    judge("--no-source")
+    judge("--overrule=reviewed")
+    repo.write({".codeaudit.toml": 'exclude = ["b.py"]\n'})
+    judge()
+    (repo.path / ".codeaudit.toml").unlink()
+    repo.commit({"c.txt": "x"}, f"Declare\n\nAssisted-by: Claude\nDeclares-commit: {ai}")
+    judge(f"{first}..")
+    assert len(set(seen)) == len(seen)
 
 
 @pytest.mark.bundled_model

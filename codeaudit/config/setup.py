@@ -61,6 +61,15 @@ class Setup(Struct, frozen=True):
         )
 
     @property
+    def identity(self) -> str:
+        """This names all that decides the result of a commit, for the keys of the cache."""
+        settings, detector = replace(self.settings, jobs=1), self.detector
+        target = (self.source.revision, sorted(self.files)) if self.guarded else None
+        request = replace(self.request, settings=replace(self.request.settings, jobs=1))
+        scoring = (detector.identity, detector.offset, detector.local_rates, detector.explains)
+        return repr((target, request, settings, scoring))
+
+    @property
     def for_worker(self) -> "Setup":
         """A worker process starts no workers of its own."""
         return replace(self, detector=replace(self.detector, jobs=1))

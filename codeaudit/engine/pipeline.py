@@ -1,6 +1,6 @@
 """From spans to results: load the new code, score it, trace its declarations, and judge it."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import partial
 
 from msgspec import Struct
@@ -49,13 +49,26 @@ class Pipeline(Struct, frozen=True):
 
     def each(self, commits: Sequence[str], progress: Progress) -> Report:
         """Judge every commit as a change of its own."""
+        from codeaudit.plumbing.cache import Cache, cache_key
+
+        def compute(works: list[Work]) -> Iterator[ChangeResult]:
+            jobs = chunks(works, _COMMITS_A_JOB)
+            worker = replace(self, setup=self.setup.for_worker) if len(jobs) > 1 else self
+            running = run_jobs(worker._judge_each, jobs, self.setup.settings.jobs)
+            return (own for its in progress(running, len(jobs), "Scanning commits") for own in its)
+
         statements = gather(self.repository, commits, self.setup.signatures)
         spans = commit_spans(self.repository, commits)
-        jobs = chunks([Work(s, {s.commit: statements[s.commit]}) for s in spans], _COMMITS_A_JOB)
-        worker = replace(self, setup=self.setup.for_worker) if len(jobs) > 1 else self
-        running = run_jobs(worker._judge_each, jobs, self.setup.settings.jobs)
-        finished = progress(running, len(jobs), "Scanning commits")
-        return self._report(Scope.COMMITS, [result for results in finished for result in results])
+        basis = cache_key(self.repository.name, self.setup.identity).hex()
+        # What a partial clone lacks may yet arrive, and a revert depends on today's branches.
+        results = Cache(self.setup.settings.cache and not self.repository.is_partial).map(
+            compute,
+            [Work(span, {span.commit: statements[span.commit]}) for span in spans],
+            lambda work: cache_key("commit", basis, repr(work)),
+            ChangeResult,
+            is_lasting=lambda work, result: not (result.error or work.reverts),
+        )
+        return self._report(Scope.COMMITS, results)
 
     def _report(self, scope: Scope, results: list[ChangeResult]) -> Report:
         detector, fail_on = self.setup.detector, self.setup.settings.fail_on

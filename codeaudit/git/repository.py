@@ -173,6 +173,10 @@ class Repository:
         listed = self.text("config", "-z", "--get-regexp", pattern, accept=(0, 1))
         return dict(item.partition("\n")[::2] for item in listed.split("\0")[:-1])
 
+    @property
+    def is_partial(self) -> bool:
+        return bool(self.config(r"^remote\..*\.promisor$|^extensions\.partialclone$"))
+
     def config_scope(self, key: str) -> str:
         """Return where the value that counts is set, such as `global`, or nothing."""
         return self.text("config", "--show-scope", "--get", key, accept=(0, 1)).partition("\t")[0]

@@ -55,6 +55,7 @@ class Cache:
         items: Sequence[Item],
         key: Callable[[Item], bytes],
         kind: Any = Any,
+        is_lasting: Callable[[Item, Value], bool] = lambda item, value: True,
     ) -> list[Value]:
         """Compute only the values that are not stored yet. Stored ones are read as `kind`."""
         if not self._path or not items:
@@ -64,7 +65,9 @@ class Cache:
         if missing := {k: item for k, item in zip(keys, items, strict=True) if k not in values}:
             fresh, written = {}, time.monotonic()
             for its_key, value in zip(missing, compute(list(missing.values())), strict=True):
-                values[its_key] = fresh[its_key] = value
+                values[its_key] = value
+                if is_lasting(missing[its_key], value):
+                    fresh[its_key] = value
                 # As they come, so that an interrupted run resumes.
                 if time.monotonic() - written > _SECONDS_BETWEEN_WRITES:
                     self._write(self._path, fresh)

@@ -3,9 +3,9 @@
 import os
 import stat
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 from typing import BinaryIO
 
@@ -60,6 +60,7 @@ def write_file(path: Path, text: str, follow_link: bool = True) -> None:
         raise CodeauditError(f"cannot write {path}: {error.strerror}") from error
 
 
-def module_names(folder: Path) -> list[str]:
+@cache
+def module_names(folder: Path) -> Sequence[str]:
     """List a package's modules without importing them."""
     return sorted(file.stem for file in folder.glob("[A-Za-z]*.py"))

@@ -7,6 +7,9 @@ _MAX_INDENTATIONS = 350
 
 
 def _has_too_many_blocks(source: bytes) -> bool:
+    # Without tabs, so many different indentations need one that is as deep.
+    if b"\t" not in source and b" " * _MAX_INDENTATIONS not in source:
+        return False
     is_deep = re.search(rb"\n[ \t]{40}", source) is not None
     return is_deep and len(set(re.findall(rb"\n[ \t]+", source))) > _MAX_INDENTATIONS
 
