@@ -115,9 +115,9 @@ class Story:
         return mainline
 
 
-def origins(repository, tip, cache):
+def origins(repository, tip, cache, workers=1):
     files = [entry.new for entry in tree_entries(repository, tip)]
-    return History(repository, tip, cache, Config().assistants_since).trace(files)
+    return History(repository, tip, cache, Config().assistants_since, workers=workers).trace(files)
 
 
 @pytest.mark.parametrize("seed", range(12))
@@ -134,6 +134,18 @@ def test_every_line_of_a_random_history_has_its_true_origin(tmp_path, seed):
             found = [own.commit for own in traced[path] for _ in range(own.first, own.last + 1)]
             assert found == [ids[first] for _, first in lines], (mark, path)
         assert traced == origins(repository, ids[mark], Cache(enabled=False))
+
+
+def test_workers_find_the_same_origins(tmp_path, monkeypatch):
+    story, repo = Story(0), Repo.create(tmp_path / "story")
+    story.tell(30)
+    repo.git("fast-import", "--quiet", stdin="\n".join(story.stream) + "\n")
+    repository, tip = Repository(repo.path), repo.git("rev-parse", "HEAD")
+    expected = origins(repository, tip, Cache(enabled=False))
+    monkeypatch.setattr("codeaudit.provenance.origins._COMMITS_A_READ", 7)
+    monkeypatch.setattr("codeaudit.provenance.versions._BYTES_A_DIFF", 10_000)
+    monkeypatch.setattr("codeaudit.provenance.tracer._LINES_A_JOB", 20)
+    assert origins(repository, tip, Cache(enabled=False), workers=2) == expected
 
 
 @pytest.mark.parametrize(

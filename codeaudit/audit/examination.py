@@ -105,7 +105,7 @@ def _history(tree: Tree, setup: Setup, progress: Progress) -> History | None:
     if not tree.repository or not tree.commit:
         return None
     cache, since = Cache(setup.settings.cache), setup.settings.assistants_since
-    return History(tree.repository, tree.commit, cache, since, progress)
+    return History(tree.repository, tree.commit, cache, since, progress, setup.settings.jobs)
 
 
 def _worth_tracing(tree: Tree, setup: Setup) -> list[Version]:

@@ -122,7 +122,9 @@ class _Narrowing:
         # The node after another is its first child, if it has any.
         following, parents = np.minimum(stops, len(file.parents) - 1), file.parents[own]
         relatives = (own, parents, file.parents[parents], self._elders[own], following, around, [0])
-        kept = np.unique(np.concatenate(relatives))
+        is_kept = np.zeros(len(file.parents), bool)
+        is_kept[np.concatenate(relatives)] = True
+        kept = is_kept.nonzero()[0]
         places = np.minimum(kept.searchsorted(file.parents[kept]), len(kept) - 1)
         return ParsedFile(
             file.language, file.grammar, file.source, file.line_starts,

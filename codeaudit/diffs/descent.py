@@ -199,6 +199,5 @@ def _windows(lines: list[str]) -> Iterator[tuple[str, ...]]:
 
 def anchors(patch: bytes, marker: bytes) -> set[int]:
     """Hash the long lines that a patch adds or removes. Text that shares many may be a copy."""
-    lines = patch.translate(None, _SPACE).split(b"\n")
-    sign = marker[0]
-    return {crc32(line[1:]) for line in lines if len(line) > _ANCHOR_LENGTH and line[0] == sign}
+    long_line = rb"\n[%s](.{%d,}+)" % (marker, _ANCHOR_LENGTH)
+    return set(map(crc32, re.findall(long_line, patch.translate(None, _SPACE))))

@@ -7,7 +7,7 @@ only one added token, in its own order, so deleting unrelated text excuses nothi
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from itertools import accumulate, chain, pairwise
+from itertools import accumulate, chain, compress, pairwise
 
 import msgspec
 
@@ -104,8 +104,12 @@ def _tokenize(lines: list[str]) -> _Tokens:
     return _Tokens(list(chain.from_iterable(rows)), list(accumulate(map(len, rows), initial=0)))
 
 
-def _is_word(token: str) -> bool:
-    return len(token) > 1 or token.isalnum()
+def _are_words(tokens: list[str]) -> list[bool]:
+    return [len(token) > 1 or token.isalnum() for token in tokens]
+
+
+def _words_in(rows: range, tokens: list[str]) -> list[int]:
+    return list(compress(rows, _are_words(tokens[rows.start : rows.stop])))
 
 
 def _align(pairs: list[tuple[list[str], list[str]]]) -> Iterator[_Alignment]:
@@ -136,8 +140,8 @@ def _sources(old: list[str], new: list[str], hunks: list[Hunk], offset: int) -> 
         sources += range(offset + place, offset + hunk.removed.start)
         sources += [-1] * len(hunk.added)
         place = hunk.removed.stop
-        before = [at for at in hunk.removed if _is_word(old[at])]
-        after = [at for at in hunk.added if _is_word(new[at])] if before else []
+        before = _words_in(hunk.removed, old) if hunk.added else []
+        after = _words_in(hunk.added, new) if before else []
         if len(before) == len(after) <= _MAX_NAMES_IN_A_ROW:
             for source, at in zip(before, after, strict=True):
                 sources[at] = offset + source
@@ -172,9 +176,11 @@ def _edits(
     lines: list[str], starts: list[int], alignment: _Alignment, renames: set[tuple[str, str]]
 ) -> list[_Edit]:
     old, new, sources = alignment.old, alignment.new, alignment.sources
-    old_words = set(old)
-    words_before = list(accumulate(map(_is_word, old), initial=0))
-    places = [at for at, token in enumerate(new) if _is_word(token)]
+    if not lines:
+        return []
+    old_words, is_word = set(old), _are_words(new)
+    words_before = list(accumulate(_are_words(old), initial=0))
+    places = list(compress(range(len(new)), is_word))
     surviving = sum(sources[at] >= 0 and old[sources[at]] == new[at] for at in places)
     if surviving < _MIN_SURVIVING * len(places) - 1:
         return [_Edit([], False)] * len(lines)
@@ -182,9 +188,8 @@ def _edits(
     edits = []
     for line, (start, stop) in zip(lines, pairwise(starts), strict=True):
         kept, written = [], []
-        for token, source in zip(new[start:stop], sources[start:stop], strict=True):
-            if not _is_word(token):
-                continue
+        for at in compress(range(start, stop), is_word[start:stop]):
+            token, source = new[at], sources[at]
             if source >= 0 and (old[source] == token or (old[source], token) in renames):
                 kept.append(source)
             else:

@@ -9,7 +9,7 @@ import re
 from collections.abc import Sequence
 
 from codeaudit.git.entries import Version
-from codeaudit.git.hunks import Hunk, hunk_rows
+from codeaudit.git.hunks import Hunk, hunk_table, to_hunks
 from codeaudit.git.repository import Repository, to_bytes, to_text
 from codeaudit.plumbing.scratch import scratch_folder
 
@@ -36,11 +36,12 @@ def diff_blobs(repository: Repository, pairs: Sequence[tuple[str, str]]) -> list
     return patches
 
 
+def patch_table(patch: bytes) -> list[int]:
+    return hunk_table(_HUNK.findall(patch))
+
+
 def patch_hunks(patch: bytes) -> list[Hunk]:
-    return [
-        Hunk(hunk_rows(old, removed or None), hunk_rows(new, added or None))
-        for old, removed, new, added in _HUNK.findall(patch)
-    ]
+    return to_hunks(patch_table(patch))
 
 
 def find_renames(

@@ -6,12 +6,13 @@ encoding can hide a line there, and one process serves any number of files.
 
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from msgspec import Struct
 
 from codeaudit.git.repository import GitError, run_git
 from codeaudit.plumbing.scratch import scratch_folder
+from codeaudit.plumbing.sequences import unique
 
 _HEADER = re.compile(rb"\n(?:\+\+\+ b/new/(\d+)\n)?@@ -(\d+)(?:,(\d+))? \+(\d+)(?:,(\d+))? @@")
 
@@ -24,20 +25,20 @@ class Hunk(Struct, frozen=True):
 
 
 def diff_texts(pairs: Sequence[tuple[str, str]]) -> list[list[Hunk]]:
-    hunks: list[list[Hunk]] = [[] for _ in pairs]
-    compared = []
-    for index, (old, new) in enumerate(pairs):
-        if old and new and old != new:
-            compared.append(index)
-        elif old != new:
-            hunks[index].append(Hunk(range(old.count("\n")), range(new.count("\n"))))
-    if compared:
-        for match in _HEADER.finditer(_run_diff({index: pairs[index] for index in compared})):
-            index = int(match[1]) if match[1] else index
-            hunks[index].append(Hunk(hunk_rows(match[2], match[3]), hunk_rows(match[4], match[5])))
-        if not all(hunks[index] for index in compared):
-            raise GitError("git diff failed: it found no difference between files that differ")
-    return hunks
+    # A sweep makes the same edit in many files.
+    compared = unique((old, new) for old, new in pairs if old and new and old != new)
+    headers: list[list[list[bytes]]] = [[] for _ in compared]
+    index = 0
+    for name, *header in _HEADER.findall(_run_diff(compared)) if compared else ():
+        headers[index := int(name or index)].append(header)
+    if not all(headers):
+        raise GitError("git diff failed: it found no difference between files that differ")
+    found = {pair: to_hunks(hunk_table(its)) for pair, its in zip(compared, headers, strict=True)}
+    return [found.get(pair) or _replacement(*pair) for pair in pairs]
+
+
+def _replacement(old: str, new: str) -> list[Hunk]:
+    return [] if old == new else [Hunk(range(old.count("\n")), range(new.count("\n")))]
 
 
 def kept_lines(old: str, new: str) -> dict[int, int]:
@@ -50,11 +51,11 @@ def kept_lines(old: str, new: str) -> dict[int, int]:
     return dict(zip(after, before, strict=True))
 
 
-def _run_diff(pairs: dict[int, tuple[str, str]]) -> bytes:
+def _run_diff(pairs: list[tuple[str, str]]) -> bytes:
     with scratch_folder() as scratch:
         for side, folder in enumerate((scratch / "old", scratch / "new")):
             folder.mkdir()
-            for index, texts in pairs.items():
+            for index, texts in enumerate(pairs):
                 (folder / str(index)).write_bytes(texts[side].encode())
         isolated = {
             "GIT_DIR": os.devnull,
@@ -71,7 +72,16 @@ def _run_diff(pairs: dict[int, tuple[str, str]]) -> bytes:
         return run_git(scratch, "diff", *options, *markers, "old", "new", env=isolated, accept=(1,))
 
 
-def hunk_rows(first: bytes, count: bytes | None) -> range:
-    length = 1 if count is None else int(count)
-    start = int(first) - 1 if length else int(first)
-    return range(start, start + length)
+def hunk_table(headers: Iterable[Sequence[bytes]]) -> list[int]:
+    """For each header in turn, list where its removed and added rows start and stop."""
+    table: list[int] = []
+    for old, removed, new, added in headers:
+        # Git leaves out a count of one, and numbers an empty side by the line before it.
+        old_start, new_start = int(old) - (removed != b"0"), int(new) - (added != b"0")
+        table += (old_start, old_start + int(removed or 1), new_start, new_start + int(added or 1))
+    return table
+
+
+def to_hunks(table: list[int]) -> list[Hunk]:
+    sides = list(map(range, table[::2], table[1::2]))
+    return list(map(Hunk, sides[::2], sides[1::2]))

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from datetime import date
+from functools import partial
 from itertools import takewhile
 
 from msgspec import Struct
@@ -15,6 +16,7 @@ from codeaudit.git.revisions import commit_spans, resolve
 from codeaudit.plumbing.cache import Cache, cache_key
 from codeaudit.plumbing.progress import Progress, silent
 from codeaudit.plumbing.sequences import chunks
+from codeaudit.plumbing.workers import run_jobs
 from codeaudit.provenance.ages import older_than
 from codeaudit.provenance.statement import Stretch, Work
 from codeaudit.provenance.tracer import Run, Tracer
@@ -43,19 +45,21 @@ class History:
         cache: Cache,
         assistants_since: date,
         progress: Progress = silent,
+        workers: int = 1,
     ) -> None:
         self.commits = list_history(repository, tip)
         self.old = older_than(repository, self.commits, assistants_since)
         first = sum(1 for _ in takewhile(lambda commit: commit.id in self.old, self.commits))
         unsearched = first if first > _MANY_OLD_COMMITS else 0
-        self._cache, self._progress = cache, progress
+        self._cache, self._progress, self._workers = cache, progress, workers
         self._key = cache_key("origins", str(repository.git_dir))
         self._stored = _still_valid(repository, cache.load(self._key, _Stored), self.commits)
         if self._stored.unsearched != unsearched:
             self._stored = _Stored(self._stored.versions, {}, unsearched)
         self._reader = Reader(repository, self._stored.versions)
         fresh = self.commits[len(self._stored.versions.commits) :]
-        _read(repository, self._reader, fresh, progress)
+        _read(repository, self._reader, fresh, workers, progress)
+        self._reader.measure(unsearched, workers, progress)
         self._has_grown = bool(fresh)
 
     @property
@@ -74,9 +78,8 @@ class History:
             n: versions.edits[n].lines for n in edits.values() if n != NONE and n not in traced
         }
         if wanted or self._has_grown:
-            traced |= Tracer(self._reader, traced, self._stored.unsearched).trace(
-                wanted, self._progress
-            )
+            tracer = Tracer(self._reader, traced, self._stored.unsearched, workers=self._workers)
+            traced |= tracer.trace(wanted, self._progress)
             self._cache.store(self._key, self._stored)
             self._has_grown = False
         return {path: list(_stretches(versions, traced.get(n, ()))) for path, n in edits.items()}
@@ -99,12 +102,12 @@ def trace_change(
     span, statements = work.span, work.statements
     tip = span.commit or resolve(repository, "HEAD")
     reader = Reader(repository, Versions(), needed={file.path for file in files})
-    _read(repository, reader, list_history(repository, tip, span.bases), silent)
+    _read(repository, reader, list_history(repository, tip, span.bases), 1, silent)
     steps = [replace(span, head=tip), *([] if span.commit else [replace(span, bases=(tip,))])]
     committed, *pending = (sides[0] for sides in list_entries(repository, steps))
     for entries in pending:
         reader.add([(_UNCOMMITTED, [Changed(entry.new, [entry.old]) for entry in entries], False)])
-        reader.find_originals()
+    reader.measure()
     newest = {e.path: reader.find(e.new) for es in (committed, *pending) for e in es if e.new}
     edits = {file.path: newest.get(file.path, NONE) for file in files}
     versions = reader.versions
@@ -119,17 +122,19 @@ def trace_change(
 
 
 def _read(
-    repository: Repository, reader: Reader, commits: Sequence[Commit], progress: Progress
+    repository: Repository,
+    reader: Reader,
+    commits: Sequence[Commit],
+    workers: int,
+    progress: Progress,
 ) -> None:
     # At the edge of a shallow clone, git hides the parents that a commit has.
     roots = [commit.id for commit in commits if repository.is_shallow and not commit.parents]
     edges = {span.commit for span in commit_spans(repository, roots) if span.bases}
     parts = chunks([commit.id for commit in commits], _COMMITS_A_READ)
-    for ids in progress(parts, len(parts), "Reading history"):
-        changed = list_changed(repository, ids, may_be_source)
+    listing = run_jobs(partial(list_changed, repository, is_wanted=may_be_source), parts, workers)
+    for changed, ids in zip(progress(listing, len(parts), "Reading history"), parts, strict=True):
         reader.add([(id_, files, id_ in edges) for id_, files in zip(ids, changed, strict=True)])
-    if commits:
-        reader.find_originals()
 
 
 def _stretches(versions: Versions, runs: Sequence[Run]) -> Iterator[Stretch]:

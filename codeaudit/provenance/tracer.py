@@ -17,6 +17,7 @@ from codeaudit.diffs.descent import Descent, Original
 from codeaudit.diffs.novelty import FileDiff, new_in_diffs
 from codeaudit.plumbing.progress import Progress, silent
 from codeaudit.plumbing.sequences import batches, unique
+from codeaudit.plumbing.workers import run_jobs
 from codeaudit.provenance.versions import NONE, Reader
 
 Rows = NDArray[np.int32]
@@ -24,6 +25,8 @@ Rows = NDArray[np.int32]
 # What is learnt about a commit is kept only while lines may still reach it.
 _COMMITS_AT_ONCE = 400
 _EDITS_A_SEARCH = 2_000
+# Fewer changed lines than this do not repay a worker process.
+_LINES_A_JOB = 10_000
 _WRITTEN, _ROUTINE = -1, -2
 
 
@@ -58,6 +61,7 @@ class Tracer:
         traced: Mapping[int, Sequence[Run]],
         unsearched: int = 0,
         declares: Callable[[int], bool] = lambda _: False,
+        workers: int = 1,
     ) -> None:
         """`traced` holds earlier results for whole files. The first `unsearched` commits are
         taken to have written all that they add, bar whole files that existed before.
@@ -66,7 +70,7 @@ class Tracer:
         where it only edits a line from before the history, it answers for that line too.
         """
         self._reader, self._traced, self._declares = reader, traced, declares
-        self._edits, self._unsearched = reader.versions.edits, unsearched
+        self._edits, self._unsearched, self._workers = reader.versions.edits, unsearched, workers
         self._waiting: dict[int, list[tuple[Rows, Rows]]] = {}
         self._queue: list[int] = []
         self._sides: dict[int, list[_Side]] = {}
@@ -115,8 +119,10 @@ class Tracer:
             for source, hunks in zip(edit.sources, edit.hunks, strict=True):
                 if source != NONE:
                     is_added, old = _before(np.frombuffer(hunks, np.int32), rows)
-                    self._send(source, old[~is_added], lines[~is_added])
-                    rows, lines = rows[is_added], lines[is_added]
+                    added = is_added.nonzero()[0]
+                    kept = ~is_added if len(added) else slice(None)
+                    self._send(source, old[kept], lines[kept])
+                    rows, lines = rows[added], lines[added]
             if edit.commit == NONE or not len(rows):
                 continue
             if edit.twin != NONE and not self._declares(edit.commit):
@@ -157,7 +163,9 @@ class Tracer:
                 for side in range(len(self._edits[edits[0]].sources))
             ]
             changes = [[diffs[key] for key in side] for side in sides]
-            for side, files, new in zip(sides, changes, new_in_diffs(changes), strict=True):
+            jobs = list(batches(changes, _changed_lines, _LINES_A_JOB))
+            news = (new for its in run_jobs(new_in_diffs, jobs, self._workers) for new in its)
+            for side, files, new in zip(sides, changes, news, strict=True):
                 descent, sources = Descent(files, new), [source for _, source in side]
                 for place, (edit, _) in enumerate(side):
                     self._sides.setdefault(edit, []).append(_Side(descent, place, sources))
@@ -190,6 +198,10 @@ class Tracer:
             for source in self._edits[number].originals:
                 for place, old in self._originals[source].copies_in(lines).items():
                     self._fates[number].setdefault(rows[place], (source, old))
+
+
+def _changed_lines(change: list[FileDiff]) -> int:
+    return sum(len(hunk.removed) + len(hunk.added) for file in change for hunk in file.hunks)
 
 
 def _before(hunks: Rows, rows: Rows) -> tuple[NDArray[np.bool_], Rows]:

@@ -1,33 +1,38 @@
 """Every version of every source file in a history, and how each differs from the one before."""
 
-import stat
-from array import array
-from collections import Counter
+from collections import ChainMap, Counter
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from functools import lru_cache
-from pathlib import Path
+from functools import lru_cache, partial
 
 import numpy as np
 from msgspec import Struct
 from numpy.typing import NDArray
 
-from codeaudit.diffs.descent import anchors
-from codeaudit.diffs.novelty import FileDiff, read_diff
-from codeaudit.diffs.sources import code_in, read_texts, reason_by_kind, sizes_of
-from codeaudit.git.blobs import diff_blobs, patch_hunks
+from codeaudit.diffs.novelty import FileDiff
+from codeaudit.diffs.sources import reason_by_kind, sizes_of
 from codeaudit.git.entries import Version
 from codeaudit.git.history import Changed
-from codeaudit.git.hunks import Hunk, diff_texts
-from codeaudit.git.repository import Repository, to_bytes, to_text
-from codeaudit.languages.registry import is_notebook, language_by_suffix
+from codeaudit.git.repository import Repository, to_bytes
 from codeaudit.languages.skips import size_limit
+from codeaudit.plumbing.progress import Progress, silent
 from codeaudit.plumbing.sequences import batches
-from codeaudit.plumbing.text import decode, split_lines
+from codeaudit.plumbing.text import split_lines
+from codeaudit.plumbing.workers import run_jobs
+from codeaudit.provenance.comparisons import (
+    NO_FILE,
+    Comparison,
+    Difference,
+    Side,
+    compare,
+    parse_patch,
+    read_code,
+    read_patches,
+)
 
 NONE = -1
 """As a commit it stands for all that lies before the history, and as an edit for no file."""
 
-_BYTES_A_DIFF = 200_000_000
+_BYTES_A_DIFF = 50_000_000
 _PATCH_BYTES_KEPT = 150_000_000
 # An edit may be a copy of a file that first held this many of its long lines, if they are at
 # least half of them, or more than a licence header has.
@@ -112,7 +117,7 @@ class Reader:
         self._first = {e.content: n for n, e in reversed(edits) if e.commit != NONE}
         self._patches: dict[tuple[int, int], bytes] = {}
         self._room = _PATCH_BYTES_KEPT
-        self._anchors = array("Q")
+        self._unmeasured: dict[int, int] = {}
 
     def find(self, version: Version) -> int:
         return self._latest.get((to_bytes(version.path), str(version.content)), NONE)
@@ -125,7 +130,6 @@ class Reader:
         self.versions.missing += {str(v.content) for v in wanted if v.content not in sizes}
         usable = {v for v in wanted if v.content in sizes and self._fits(v, sizes[v.content])}
         lacking = {version for version in wanted if version.content not in sizes}
-        weights = {}
         for commit, files, is_edge in commits:
             number = len(self.versions.commits)
             self.versions.commits.append(commit)
@@ -138,13 +142,11 @@ class Reader:
             ]
             for file, its in zip(kept, sources, strict=True):
                 is_blind = is_edge or not lacking.isdisjoint(file.olds)
-                size = sizes[file.new.content] if file.new else 0
-                weights[self._append(number, file.new, its, is_blind)] = size
+                edit = self._append(number, file.new, its, is_blind)
+                if file.new:
+                    self._unmeasured[edit] = sizes[file.new.content]
             for path in (to_bytes(file.new.path) for file in files if file.new):
                 self.versions.first_seen.setdefault(path, NONE if is_edge else number)
-        written = (number for number in weights if self.versions.edits[number].content)
-        for batch in batches(written, weights.__getitem__, _BYTES_A_DIFF):
-            self._measure(batch)
 
     def _fits(self, version: Version, size: int) -> bool:
         return size <= size_limit(version.path) or version.path in self._needed
@@ -167,26 +169,46 @@ class Reader:
         self._latest[path, content] = number
         return number
 
-    def _measure(self, numbers: list[int]) -> None:
-        edits = self.versions.edits
-        patches = self._read_patches(numbers)
-        for number in numbers:
-            edit = edits[number]
-            sides = [patch_hunks(patches[number, source]) for source in edit.sources]
-            edit.hunks = tuple(map(_packed, sides))
-            before = edits[edit.sources[0]].lines if edit.sources[0] != NONE else 0
-            edit.lines = before + sum(len(hunk.added) - len(hunk.removed) for hunk in sides[0])
-            if edit.twin == NONE:
-                added = (anchors(patches[number, source], b"+") for source in edit.sources)
-                self._anchors.extend(hashed << 32 | number for hashed in set.intersection(*added))
-        if (size := sum(map(len, patches.values()))) <= self._room:
-            self._patches |= patches
-            self._room -= size
+    def measure(self, unsearched: int = 0, workers: int = 1, progress: Progress = silent) -> None:
+        """Compare each edit that was added with its sources, and look for its originals.
 
-    def find_originals(self) -> None:
-        """Call this once the last commit is added."""
-        added = np.sort(np.frombuffer(self._anchors, np.uint64))
-        self._anchors = array("Q")
+        The patches of the first `unsearched` commits will not be asked for, so none is kept.
+        """
+        edits, sizes, self._unmeasured = self.versions.edits, self._unmeasured, {}
+        if not sizes:
+            return
+
+        def comparison(edit: Edit) -> Comparison:
+            new, olds = (edit.path, edit.content), list(map(self._side, edit.sources))
+            return Comparison(new, olds, edit.twin == NONE, edit.commit >= unsearched)
+
+        parts = batches(sizes, sizes.__getitem__, _BYTES_A_DIFF)
+        jobs = [[comparison(edits[number]) for number in part] for part in parts]
+        running = run_jobs(partial(compare, self._repository), jobs, workers)
+        found = (own for its in progress(running, len(jobs), "Reading patches") for own in its)
+        anchors = []
+        for number, difference in zip(sizes, found, strict=True):
+            self._note(number, difference)
+            anchors.append(difference.anchors)
+        adders = np.repeat(np.array(list(sizes), np.uint64), [len(its) // 4 for its in anchors])
+        hashes = np.frombuffer(b"".join(anchors), np.uint32).astype(np.uint64)
+        self._find_originals(np.sort(hashes << np.uint64(32) | adders))
+
+    def _side(self, number: int) -> Side:
+        edits = self.versions.edits
+        return NO_FILE if number == NONE else (edits[number].path, edits[number].content)
+
+    def _note(self, number: int, difference: Difference) -> None:
+        edits = self.versions.edits
+        edit = edits[number]
+        before = edits[edit.sources[0]].lines if edit.sources[0] != NONE else 0
+        edit.hunks, edit.lines = difference.hunks, before + difference.growth
+        for source, patch in zip(edit.sources, difference.patches, strict=False):
+            if len(patch) <= self._room:
+                self._patches[number, source] = patch
+                self._room -= len(patch)
+
+    def _find_originals(self, added: NDArray[np.uint64]) -> None:
         # A stable sort is quick on two sorted runs.
         joined = np.sort(
             np.append(np.frombuffer(self.versions.anchors, np.uint64), added), 0, "stable"
@@ -223,87 +245,14 @@ class Reader:
 
     def read_diffs(self, numbers: Sequence[int]) -> dict[tuple[int, int], FileDiff]:
         """The keys are an edit and one of its sources."""
-        return {key: _diff(patch, key[1]) for key, patch in self._read_patches(numbers).items()}
+        keys = [(n, source) for n in numbers for source in self.versions.edits[n].sources]
+        absent = [key for key in keys if key not in self._patches]
+        pairs = [(self._side(source), self._side(number)) for number, source in absent]
+        read = dict(zip(absent, read_patches(self._repository, pairs), strict=True))
+        patches = ChainMap(self._patches, read)
+        return {key: parse_patch(patches[key], key[1] != NONE) for key in keys}
 
     def read_lines(self, numbers: Iterable[int]) -> dict[int, list[str]]:
-        return {number: split_lines(text) for number, text in self._read_code(numbers).items()}
-
-    def _read_code(self, numbers: Iterable[int]) -> dict[int, str]:
-        files = {}
-        for number in numbers:
-            if number != NONE and (edit := self.versions.edits[number]).content:
-                content = Path(edit.content) if _is_on_disk(edit.content) else edit.content
-                files[number] = Version(to_text(edit.path), stat.S_IFREG, content)
-        texts = read_texts(self._repository, files.values())
-        return {n: code_in(file.path, texts.get(file.content, "")) for n, file in files.items()}
-
-    def _read_patches(self, numbers: Sequence[int]) -> dict[tuple[int, int], bytes]:
-        edits = self.versions.edits
-        keys = [(number, source) for number in numbers for source in edits[number].sources]
-        pairs = {
-            key: (edits[key[1]].content if key[1] != NONE else "", edits[key[0]].content)
-            for key in keys
-            if key not in self._patches
-        }
-        plain = [
-            key
-            for key, pair in pairs.items()
-            if not any(map(_is_on_disk, pair)) and not _is_notebook(edits[key[0]].path)
-        ]
-        raw = diff_blobs(self._repository, [pairs[key] for key in plain])
-        found = {
-            key: patch
-            for key, patch in zip(plain, raw, strict=True)
-            if _is_plain_text(patch, edits[key[0]].path)
-        }
-        # The lines of these files are not git's, so they are decoded before they are compared.
-        if others := [key for key in pairs if key not in found]:
-            code = self._read_code(number for key in others for number in key)
-            texts = [(code.get(source, ""), code.get(number, "")) for number, source in others]
-            for key, both, hunks in zip(others, texts, diff_texts(texts), strict=True):
-                found[key] = _patch(read_diff(*both, hunks))
-        return {key: found[key] if key in found else self._patches[key] for key in keys}
-
-
-def _is_on_disk(content: str) -> bool:
-    return not content.isalnum() and bool(content)
-
-
-@lru_cache(maxsize=100_000)
-def _is_notebook(path: bytes) -> bool:
-    return is_notebook(to_text(path))
-
-
-def _is_plain_text(patch: bytes, path: bytes) -> bool:
-    """It is not in UTF-16, nor is it one long line with a CR for each line end."""
-    if b"\0" in patch:
-        return not language_by_suffix(to_text(path))
-    last = patch.rpartition(b"\n\\ No newline")[0].rpartition(b"\n")[2]
-    return b"\r" not in last
-
-
-def _packed(hunks: list[Hunk]) -> bytes:
-    rows = [(h.removed.start, h.removed.stop, h.added.start, h.added.stop) for h in hunks]
-    return array("i", [row for four in rows for row in four]).tobytes()
-
-
-def _diff(patch: bytes, source: int) -> FileDiff:
-    text = decode(patch).replace("\ufeff", "").replace("\n\\ No newline at end of file", "")
-    lines, hunks, start = [line[1:] for line in text.split("\n")], patch_hunks(patch), 1
-    removed, added = [], []
-    for hunk in hunks:
-        middle = start + 1 + len(hunk.removed)
-        removed.append(lines[start + 1 : middle])
-        added.append(lines[middle : (start := middle + len(hunk.added))])
-    return FileDiff(source != NONE, hunks, removed, added)
-
-
-def _patch(diff: FileDiff) -> bytes:
-    def header(rows: range) -> str:
-        return f"{rows.start + bool(rows)},{len(rows)}"
-
-    lines = [""]
-    for hunk, removed, added in zip(diff.hunks, diff.removed, diff.added, strict=True):
-        lines.append(f"@@ -{header(hunk.removed)} +{header(hunk.added)} @@")
-        lines += [*(f"-{line}" for line in removed), *(f"+{line}" for line in added)]
-    return "\n".join(lines).encode()
+        sides = {number: self._side(number) for number in numbers}
+        code = read_code(self._repository, sides.values())
+        return {number: split_lines(code[side]) for number, side in sides.items()}
