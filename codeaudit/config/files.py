@@ -27,15 +27,13 @@ _TYPE_NAMES = {"str": "a string", "bool": "true or false", "array": "a list", "o
 
 def read_config(source: Snapshot) -> tuple[bytes, str]:
     """Return the content and the name of the file that holds a snapshot's settings, if any does."""
-    for name in CONFIG_FILES:
-        try:
-            if found := source.read(name, max_size=_MAX_BYTES):
-                return found[name], name
-        except GitError:
-            raise
-        except CodeauditError as error:
-            raise ConfigError(str(error)) from error
-    return b"", CONFIG_FILES[0]
+    try:
+        found = source.read(*CONFIG_FILES, max_size=_MAX_BYTES, most=1)
+    except GitError:
+        raise
+    except CodeauditError as error:
+        raise ConfigError(str(error)) from error
+    return next(((content, name) for name, content in found.items()), (b"", CONFIG_FILES[0]))
 
 
 def settings_file(root: Path) -> str | None:

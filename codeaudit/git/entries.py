@@ -12,11 +12,12 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from codeaudit.core.errors import CodeauditError
-from codeaudit.git.repository import Repository, to_bytes, to_text, with_config
-from codeaudit.git.revisions import Span, Uncommitted
+from codeaudit.git.repository import Repository, pathspec, to_bytes, to_text, with_config
+from codeaudit.git.revisions import Span, Uncommitted, find_commit
 
 SUBMODULE_MODE = 0o160000
 _READ_BYTES = 65_536
+_MAX_PATHSPEC_CHARACTERS = 8_000
 _RAW_HEADER = re.compile(r":([0-7]+) ([0-7]+) (\w+) (\w+) ([A-Z])\d*")
 _RAW = ("--raw", "-z", "--no-abbrev", "--find-renames", "-l1000", "--ignore-submodules=dirty")
 
@@ -69,7 +70,7 @@ def list_entries(
     # One `diff-tree` serves all commits: each input line is a commit and the parent to assume.
     requests = [f"{span.head} {base}\n" for span in spans if span.commit for base in span.bases]
     arguments = ("diff-tree", "--stdin", "-r", "--always", *_RAW, "--", *pathspecs)
-    output = repository.run(*arguments, stdin="".join(requests).encode()) if requests else b""
+    output = repository.recall(*arguments, stdin="".join(requests).encode()) if requests else b""
     listings = list(parse_raw(output))[1:]
     if len(listings) != len(requests):
         raise CodeauditError(
@@ -113,10 +114,10 @@ def _version(path: str, mode: str, blob: str) -> Version | None:
 def _uncommitted(
     repository: Repository, base: str, span: Span, pathspecs: Sequence[str]
 ) -> list[Entry]:
-    arguments = (*_RAW, base or repository.empty_tree, "--", *pathspecs)
+    base = base or repository.empty_tree
     if span.head is Uncommitted.INDEX:
-        output = repository.run("diff-index", "--cached", "--ita-invisible-in-index", *arguments)
-        return next(parse_raw(output))
+        options = ("--cached", "--ita-invisible-in-index", *_RAW)
+        return next(parse_raw(repository.query("diff-index", *options, base, "--", *pathspecs)))
 
     env = _without_filters(repository)
     status = ("status", "--porcelain", "-z", "--no-renames", "-uall", "--ignore-submodules=dirty")
@@ -125,7 +126,10 @@ def _uncommitted(
     edited = {record[3:] for record in records}
     entries: list[Entry] = []
     touched = set()
-    for entry in next(parse_raw(repository.query("diff-index", *arguments, env=env))):
+    within = pathspecs or _worth_comparing(repository, base, edited.difference(untracked))
+    for entry in next(
+        parse_raw(repository.query("diff-index", *_RAW, base, "--", *within, env=env))
+    ):
         # An id of zeros means that git did not read the file, which may only have been touched.
         if not entry.new or str(entry.new.content).strip("0"):
             entries.append(entry)
@@ -139,6 +143,20 @@ def _uncommitted(
     return entries + [Entry(None, version_on_disk(repository.root, path)) for path in untracked]
 
 
+def _worth_comparing(repository: Repository, base: str, edited: set[str]) -> list[str]:
+    """Name the files that may differ from `base`, or git would look at every file a second time.
+
+    Where they are too many for a command line, name none, which means all.
+    """
+    if base != find_commit(repository, "HEAD"):
+        options = ("--cached", "--name-only", "-z", "--no-renames", "--ignore-submodules=dirty")
+        names = to_text(repository.query("diff-index", *options, base, "--"))
+        edited = edited.union(names.split("\0")[:-1])
+    # No file has this name.
+    named = [pathspec(path) for path in sorted(edited) or [".git"]]
+    return named if sum(map(len, named)) <= _MAX_PATHSPEC_CHARACTERS else []
+
+
 def version_on_disk(root: Path, path: str) -> Version:
     file = root / os.fsdecode(to_bytes(path))
     mode = file.lstat().st_mode
@@ -147,10 +165,10 @@ def version_on_disk(root: Path, path: str) -> Version:
 
 def _without_filters(repository: Repository) -> dict[str, str]:
     """Comparing the work tree would otherwise run the clean filters that its attributes name."""
-    keys = repository.text(
+    keys = repository.query(
         "config", "-z", "--name-only", "--get-regexp", r"^filter\.", accept=(0, 1)
     )
-    return with_config((key, "") for key in keys.split("\0")[:-1])
+    return with_config((key, "") for key in to_text(keys).split("\0")[:-1])
 
 
 def select_paths(repository: Repository, span: Span, pathspecs: Sequence[str]) -> set[str]:
@@ -159,10 +177,10 @@ def select_paths(repository: Repository, span: Span, pathspecs: Sequence[str]) -
         everything = ["diff-tree", "-r", "--name-only", repository.empty_tree, span.commit]
     else:
         everything = ["ls-files", "--cached", "--others", "--exclude-standard"]
-    for pathspec in pathspecs:
-        matched = repository.run(*everything, "--", pathspec)
-        if not matched and not list_entries(repository, [span], [pathspec])[0][0]:
-            raise CodeauditError(f"the path '{pathspec}' matches no file in {span.description}")
+    for path in pathspecs:
+        matched = repository.run(*everything, "--", path)
+        if not matched and not list_entries(repository, [span], [path])[0][0]:
+            raise CodeauditError(f"the path '{path}' matches no file in {span.description}")
     return {entry.path for entry in list_entries(repository, [span], pathspecs)[0][0]}
 
 

@@ -10,7 +10,7 @@ from functools import cache
 
 from msgspec import Struct
 
-from codeaudit.git.repository import Repository
+from codeaudit.git.repository import Repository, to_text
 from codeaudit.git.revisions import Span, independent, parents_beyond, resolve_all
 
 # Each branch that stands in for a fork point costs a diff.
@@ -50,7 +50,7 @@ def find_gains(repository: Repository, updates: Sequence[Update], held: Held) ->
     if not unsettled:
         return []
     globs = (f"--glob={prefix}*" for prefix in held.prefixes)
-    tips = {*repository.text("rev-list", "--no-walk", *globs, "--").split()}
+    tips = {*to_text(repository.query("rev-list", "--no-walk", *globs, "--")).split()}
     tips |= {update.old for update in updates if update.old}
     unknown = parents_beyond(repository, heads, [*held.settled, *tips])
 

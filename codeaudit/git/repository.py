@@ -13,9 +13,14 @@ from codeaudit.core.errors import CodeauditError
 OLDEST_GIT = (2, 31)
 
 _OPTIONS = ("--no-replace-objects", "-c", "core.fsmonitor=")
+# The setting means nothing, but an older git refuses the option. So no run need ask for a version.
+_REFUSED_BY_OLDER_GIT = "--config-env=unused.setting=LC_ALL"
+_RECALLED_ANSWERS = 32
+_RECALLED_BYTES = 32_000
 # A commit runs the user's own hooks, which may fetch.
 _CONNECTING = ("clone", "fetch", "ls-remote", "commit")
-_MISSING = re.compile(rb"(?i)(?:unable to|could not) (?:read|fetch|parse)\D*?\b([0-9a-f]{40,64})")
+_MISSING = rb"(?i)(?:unable to|could not) (?:read|fetch|parse)\D*?\b([0-9a-f]{40,64})"
+_STARTS_WITH_ID = re.compile("[0-9a-f]{40}")
 _ENVIRONMENT = {
     "GIT_NO_LAZY_FETCH": "1",
     "GIT_OPTIONAL_LOCKS": "0",
@@ -56,9 +61,8 @@ def run_git(
     accept: tuple[int, ...] = (0,),
 ) -> bytes:
     """Return git's output. An exit code outside `accept` raises `GitError`."""
-    if arguments[0] != "version":
-        _require_version()
-    command = ["git", "-C", str(directory), *_OPTIONS, *arguments]
+    options = () if arguments[0] == "version" else (*_OPTIONS, _REFUSED_BY_OLDER_GIT)
+    command = ["git", "-C", str(directory), *options, *arguments]
     environment = {**os.environ, **_ENVIRONMENT, **(env or {})}
     if arguments[0] not in _CONNECTING:
         # Not every git knows GIT_NO_LAZY_FETCH, but none can fetch without a protocol.
@@ -70,7 +74,9 @@ def run_git(
     code, complaint = done.returncode, done.stderr
     # Exit code 1 can mean "no" or "they differ", but not when git also gives up aloud.
     if code not in accept or (code and b"fatal: " in complaint):
-        if missing := _MISSING.search(complaint):
+        if options and b"--config-env" in complaint:
+            _require_version()
+        if missing := re.search(_MISSING, complaint):
             raise missing_object(to_text(missing[1]))
         raise GitError(f"git {arguments[0]} failed: {_cause(to_text(complaint), code)}")
     return done.stdout
@@ -108,22 +114,29 @@ class Repository:
 
     def __init__(self, directory: Path | str = ".") -> None:
         self.directory = Path(directory).absolute()
+        self._answers: dict[tuple[str, ...], bytes] = {}
+        self._recent: dict[tuple[tuple[str, ...], bytes], bytes] = {}
         try:
             facts = self.text(
                 "rev-parse",
                 "--is-shallow-repository",
                 "--is-inside-work-tree",
                 "--show-object-format",
+                "--show-cdup",
                 "--absolute-git-dir",
             )
         except GitError as error:
             cause = str(error).partition(" failed: ")[2] or error
             raise GitError(f"cannot read a repository at {self.directory}: {cause}") from error
-        shallow, inside, self.object_format, git_dir = facts.split("\n", 3)
+        shallow, inside, self.object_format, places = facts.split("\n", 3)
         self.is_shallow = shallow == "true"
         self.has_work_tree = inside == "true"
-        self.git_dir = Path(git_dir)
-        self._answers: dict[tuple[str, ...], bytes] = {}
+        if self.has_work_tree:
+            way_up, git_dir = places.split("\n", 1)
+            self.root, self.git_dir = (self.directory / way_up).resolve(), Path(git_dir)
+        else:
+            # Without a work tree, the git directory is the root, and git's way up is no guide.
+            self.root = self.git_dir = Path(self.text("rev-parse", "--absolute-git-dir"))
 
     def run(
         self,
@@ -132,6 +145,8 @@ class Repository:
         env: Mapping[str, str] | None = None,
         accept: tuple[int, ...] = (0,),
     ) -> bytes:
+        if arguments[0] in _CONNECTING:
+            self._recent.clear()
         return run_git(self.directory, *arguments, stdin=stdin, env=env, accept=accept)
 
     def text(self, *arguments: str, accept: tuple[int, ...] = (0,)) -> str:
@@ -145,12 +160,18 @@ class Repository:
             self._answers[arguments] = self.run(*arguments, env=env, accept=accept)
         return self._answers[arguments]
 
-    @cached_property
-    def root(self) -> Path:
-        """A bare repository has no work tree, so its root is the git directory."""
-        if not self.has_work_tree:
-            return self.git_dir
-        return Path(os.fsdecode(self.run("rev-parse", "--show-toplevel").removesuffix(b"\n")))
+    def recall(self, *arguments: str, stdin: bytes = b"") -> bytes:
+        """Like `run`, for a question about object ids, whose answer only a fetch can change.
+
+        The last few short answers are kept, as the stages of a small run ask much the same.
+        """
+        if (answer := self._recent.get(question := (arguments, stdin))) is None:
+            answer = self.run(*arguments, stdin=stdin)
+            if len(self._recent) >= _RECALLED_ANSWERS:
+                self._recent.clear()
+            if len(stdin) + len(answer) <= _RECALLED_BYTES:
+                self._recent[question] = answer
+        return answer
 
     @property
     def name(self) -> str:
@@ -204,7 +225,8 @@ class Repository:
         wanted = [name for name in dict.fromkeys(names) if "\n" not in name]
         if not wanted:
             return {}
-        answers = to_text(self.run("cat-file", "--batch-check", "--buffer", stdin=_lines(wanted)))
+        ask = self.recall if all(map(_STARTS_WITH_ID.match, wanted)) else self.run
+        answers = to_text(ask("cat-file", "--batch-check", "--buffer", stdin=_lines(wanted)))
         found = {}
         for name, answer in zip(wanted, answers.split("\n"), strict=False):
             if (fields := answer.split(" "))[-1].isdigit():
@@ -215,7 +237,7 @@ class Repository:
         wanted = list(dict.fromkeys(ids))
         if not wanted:
             return {}
-        output = self.run("cat-file", "--batch", "--buffer", stdin=_lines(wanted))
+        output = self.recall("cat-file", "--batch", "--buffer", stdin=_lines(wanted))
         contents, position = {}, 0
         for object_id in wanted:
             start = output.index(b"\n", position) + 1
@@ -226,10 +248,12 @@ class Repository:
             contents[object_id] = output[start : position - 1]
         return contents
 
-    def read_files(self, names: Iterable[str], max_size: int) -> dict[str, bytes]:
-        """Return the contents of each `REVISION:PATH` that is a file."""
+    def read_files(
+        self, names: Iterable[str], max_size: int, most: int | None = None
+    ) -> dict[str, bytes]:
+        """Return the contents of each `REVISION:PATH` that is a file, or of the first `most`."""
         described = self.describe_objects(names).items()
-        blobs = {name: facts for name, facts in described if facts[1] == "blob"}
+        blobs = dict([(name, facts) for name, facts in described if facts[1] == "blob"][:most])
         for name, (_, _, size) in blobs.items():
             if size > max_size:
                 raise CodeauditError(f"{name} has {size:,} bytes; the limit is {max_size:,}")

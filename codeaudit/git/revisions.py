@@ -76,6 +76,8 @@ def merge_bases(
     repository: Repository, base: str, head: str, others: Sequence[str] = ()
 ) -> tuple[str, ...]:
     """Find where `head` left `base` and the `others`, taken together."""
+    if {base, *others} == {head}:
+        return (head,)
     if found := repository.text("merge-base", "--all", head, base, *others, accept=(0, 1)).split():
         return tuple(found)
     cause = _DEEPEN if repository.is_shallow else "their histories are unrelated"
@@ -203,7 +205,7 @@ def parents_beyond(
 ) -> dict[str, list[str]]:
     """Map each commit that the tips add to the known commits to its parents."""
     lines = "".join([*(f"{tip}\n" for tip in tips), *(f"^{commit}\n" for commit in known)])
-    listed = to_text(repository.run("rev-list", "--parents", "--stdin", stdin=lines.encode()))
+    listed = to_text(repository.recall("rev-list", "--parents", "--stdin", stdin=lines.encode()))
     return {commit: parents for commit, *parents in map(str.split, listed.splitlines())}
 
 
@@ -212,7 +214,7 @@ def span_commits(repository: Repository, span: Span) -> list[str]:
     tip = span.commit or find_commit(repository, "HEAD")
     if not tip or tip in span.bases:
         return []
-    return repository.text("rev-list", tip, "--not", *span.bases, "--").split()
+    return to_text(repository.recall("rev-list", tip, "--not", *span.bases, "--")).split()
 
 
 def ancestors(repository: Repository, tip: str) -> list[str]:

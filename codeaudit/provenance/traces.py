@@ -9,14 +9,14 @@ from codeaudit.core.changes import Range
 from codeaudit.core.results import Declaration, Form
 from codeaudit.diffs.sources import read_texts
 from codeaudit.git.entries import Version, list_entries
-from codeaudit.git.repository import Repository
+from codeaudit.git.repository import Repository, pathspec
 from codeaudit.git.revisions import Span
 from codeaudit.plumbing.json_values import MAX_RECORD_BYTES, dig, items, parse_object
 from codeaudit.plumbing.text import split_lines
 from codeaudit.provenance.signatures import Signatures, model_named
 from codeaudit.provenance.statement import Claim, Statement
 
-_FOLDER = ":(top).agent-trace"
+_FOLDER = ".agent-trace"
 
 
 class Trace(Struct, frozen=True):
@@ -37,7 +37,9 @@ def read_traces(
     A record's own revision is often the commit before the edit. So it speaks for the step that
     adds it, and for that revision only where the step leaves the file alone.
     """
-    for step, sides in zip(steps, list_entries(repository, steps, [_FOLDER]), strict=True):
+    steps = [step for step in steps if step.commit or _touches_folder(repository, step)]
+    listed = list_entries(repository, steps, [pathspec(_FOLDER)])
+    for step, sides in zip(steps, listed, strict=True):
         if not all(sides):
             continue
         new = _records(repository, [entry.new for entry in sides[0]])
@@ -55,6 +57,11 @@ def read_traces(
                 agent, model = signatures.agent_named(trace.tool), model_named(trace.model)
                 found = Declaration(agent, "agent-trace", commit, model, Form.RECORD)
                 yield commit, Statement(claims=(Claim(found, trace.path, trace.ranges),))
+
+
+def _touches_folder(repository: Repository, step: Span) -> bool:
+    """Git lists all uncommitted work for the scan anyway, so asking for all of it costs nothing."""
+    return any(entry.path.startswith(_FOLDER) for entry in list_entries(repository, [step])[0][0])
 
 
 def _records(repository: Repository, versions: Sequence[Version | None]) -> dict[str, None]:

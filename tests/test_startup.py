@@ -1,0 +1,82 @@
+"""What a small run pays for: its imports and its git processes. Nothing here is timed."""
+
+import os
+
+import pytest
+
+from tests.support import AI_PYTHON, HUMAN_PYTHON, assert_one_line_error, run, script
+
+
+@pytest.fixture
+def git_commands(tmp_path):
+    """Run codeaudit, and list the arguments of each git process that it starts."""
+
+    def commands(repo, *arguments, **options):
+        (trace := tmp_path / "trace").write_text("")
+        result = repo.codeaudit(*arguments, env={"GIT_TRACE": str(trace)}, **options)
+        assert result.returncode == 0, result.stderr
+        lines = trace.read_text().splitlines()
+        return [line.partition("built-in: git ")[2] for line in lines if "built-in: git " in line]
+
+    return commands
+
+
+@pytest.fixture
+def staged(repo):
+    repo.commit({"a.py": "import os\n"})
+    repo.write({"a.py": HUMAN_PYTHON, ".git/message": "Convert colours\n"})
+    repo.git("add", "a.py")
+    return repo
+
+
+@pytest.mark.parametrize(
+    ("arguments", "most"),
+    [
+        (("hook", "run", "pre-commit"), 9),
+        (("hook", "run", "commit-msg", ".git/message"), 11),
+        (("hook", "run", "commit-msg", ".git/message", "--fail-on=undeclared"), 12),
+        (("scan",), 12),
+    ],
+)
+def test_uncommitted_work_takes_few_git_processes(staged, git_commands, arguments, most):
+    assert 0 < len(git_commands(staged, *arguments)) <= most
+
+
+def test_a_push_takes_few_git_processes(staged, server, git_commands):
+    old, new = server.git("rev-parse", "main"), staged.commit()
+    staged.git("push", "-q", "origin", "main:refs/held/new")
+    line = f"refs/heads/main {new} refs/heads/main {old}\n"
+    assert len(git_commands(staged, "hook", "run", "pre-push", "origin", "url", stdin=line)) <= 18
+    line = f"{old} {new} refs/heads/main\n"
+    assert len(git_commands(server, "hook", "run", "pre-receive", stdin=line)) <= 21
+
+
+@pytest.mark.parametrize("files", [{}, {"a.py": AI_PYTHON, "new.py": "x = 1\n"}])
+def test_a_bare_scan_has_git_look_at_every_file_once(repo, git_commands, files):
+    repo.git("checkout", "-qb", "feature")
+    repo.commit({"a.py": HUMAN_PYTHON})
+    repo.write(files)
+    commands = git_commands(repo, "scan")
+    on_disk = (c for c in commands if c.startswith(("status", "diff-index", "ls-files")))
+    whole = [c.split()[0] for c in on_disk if c.endswith(" --") and "--cached" not in c]
+    assert whole == ["status"]
+
+
+def test_a_bare_scan_sees_more_edits_than_fit_a_command_line(repo):
+    names = [f"{'long' * 40}{number}.py" for number in range(60)]
+    repo.commit(dict.fromkeys(names, "x = 1\n"))
+    repo.write({name: f"x = 1\ny = {number}\n" for number, name in enumerate(names)})
+    assert {group["path"] for group in repo.scan()["groups"]} == set(names)
+
+
+def test_an_older_git_is_refused_though_no_run_asks_for_the_version(repo, tmp_path, git_commands):
+    assert "version" not in git_commands(repo, "scan")
+    # This is how git 2.30 answers.
+    script(
+        tmp_path / "git",
+        'for word; do case $word in --config-env*) echo "unknown option: $word" >&2; exit 129;;\n'
+        "version) echo git version 2.30.2; exit;; esac; done\n"
+        f'exec {run("which", "git").stdout.strip()} "$@"',
+    )
+    path = f"{tmp_path}{os.pathsep}{os.environ['PATH']}"
+    assert_one_line_error(repo.codeaudit("scan", env={"PATH": path}), "git 2.30.2 is too old")
