@@ -3,7 +3,7 @@ import os
 import pytest
 from hypothesis import settings
 
-from codeaudit.provenance.signatures import built_in_signatures
+from codeaudit.provenance.agents import BUILT_IN
 from tests.support import BIN, SMALL_MODEL, Repo
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
@@ -36,7 +36,7 @@ def isolated_environment(tmp_path_factory, monkeypatch):
         ) or name.endswith("_COLOR"):
             monkeypatch.delenv(name)
     # An agent may be running the tests, and the hooks would then declare it.
-    for name in ("AI_AGENT", *(name for row in built_in_signatures() for name in row.variables)):
+    for name in ("AI_AGENT", *(name for row in BUILT_IN for name in row.variables)):
         monkeypatch.delenv(name, raising=False)
     # Otherwise each of the many commands that the tests start compiles all its imports anew.
     monkeypatch.delenv("PYTHONDONTWRITEBYTECODE", raising=False)

@@ -11,7 +11,7 @@ import pytest
 from codeaudit.detection.header import ModelFile
 from codeaudit.detection.messages import MessageModel, message_keys
 from codeaudit.detection.model import load_model, save_model
-from codeaudit.provenance.signatures import built_in_signatures
+from codeaudit.provenance.agents import BUILT_IN
 from codeaudit.training.messages import fit_message_model, with_cap
 from tests.support import AI_PYTHON, DECLARING, HUMAN_PYTHON, SMALL_MODEL
 
@@ -124,7 +124,7 @@ def test_a_model_without_a_message_part_ignores_messages(repo):
 
 
 def declaring_lines():
-    for signature in built_in_signatures():
+    for signature in BUILT_IN:
         yield from (f"{key}: yes" for key in signature.trailers)
         yield from signature.footers
         yield from (f"Written with {tool}" for tool in (*signature.tools, *signature.first_names))

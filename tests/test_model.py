@@ -1,6 +1,7 @@
 """The model file, and the trees in it."""
 
 import json
+import re
 import zipfile
 from dataclasses import replace
 
@@ -54,6 +55,23 @@ def test_a_model_survives_saving(tmp_path):
     assert copy.header == saved == save_model(load_model(copy), saved, tmp_path / "b.npz")
     assert (tmp_path / "a.npz").read_bytes() == (tmp_path / "b.npz").read_bytes()
     assert assess(copy) == assess(file)
+
+
+@pytest.mark.bundled_model
+def test_the_bundled_model_is_the_same_mapped_as_read(tmp_path):
+    mapped, read = ModelFile.at(), ModelFile.at(bundled_model())
+    for name, file in (("mapped", mapped), ("read", read)):
+        save_model(load_model(file), file.header, tmp_path / name)
+    assert mapped.digest != read.digest
+    assert (tmp_path / "mapped").read_bytes() == (tmp_path / "read").read_bytes()
+
+
+def test_a_saved_model_is_plain_npz_with_its_arrays_aligned(tmp_path):
+    file = ModelFile.at()
+    save_model(model := load_model(file), file.header, path := tmp_path / "a.npz")
+    assert np.array_equal(np.load(path)["lexicon/keys"], model.lexicon.keys)
+    starts = [found.start() for found in re.finditer(b"\x93NUMPY", path.read_bytes())]
+    assert len(starts) > 10 and not any(start % 16 for start in starts)
 
 
 def assess(file):

@@ -23,7 +23,7 @@ def git_commands(tmp_path):
 
 @pytest.fixture
 def staged(repo):
-    repo.commit({"a.py": "import os\n"})
+    repo.commit({"a.py": "".join(HUMAN_PYTHON.splitlines(True)[:60])})
     repo.write({"a.py": HUMAN_PYTHON, ".git/message": "Convert colours\n"})
     repo.git("add", "a.py")
     return repo
@@ -32,7 +32,7 @@ def staged(repo):
 @pytest.mark.parametrize(
     ("arguments", "most"),
     [
-        (("hook", "run", "pre-commit"), 9),
+        (("hook", "run", "pre-commit"), 10),
         (("hook", "run", "commit-msg", ".git/message"), 11),
         (("hook", "run", "commit-msg", ".git/message", "--fail-on=undeclared"), 12),
         (("scan",), 12),

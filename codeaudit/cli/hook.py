@@ -1,7 +1,6 @@
 """`codeaudit hook install` and `uninstall`."""
 
 import sys
-import sysconfig
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -90,6 +89,8 @@ def _given_options(context: click.Context) -> Iterator[str]:
 
 def program() -> Path:
     """Git may run a hook with another PATH: from an editor, or as the server's user."""
+    import sysconfig
+
     for name in (Path(sys.argv[0]), Path(sysconfig.get_path("scripts")) / "codeaudit"):
         # On Windows, pip's launcher takes the suffix off its own name.
         for candidate in (name, name.with_name(f"{name.name}.exe")):

@@ -1,8 +1,8 @@
 """Read `.codeaudit.toml`, or `[tool.codeaudit]` in pyproject.toml, against the schema."""
 
 import re
-import tomllib
 from collections.abc import Iterable
+from functools import lru_cache
 from pathlib import Path
 from typing import Any, get_args
 
@@ -57,7 +57,7 @@ def parse_config(content: bytes, file_name: str, label: str | None = None) -> Co
     """`label` names the file in an error."""
     text = decode(content)
     try:
-        table = _our_table(text) if file_name == "pyproject.toml" else tomllib.loads(text)
+        table = _our_table(text) if file_name == "pyproject.toml" else _parse_toml(text)
         return _convert(table) if table != {} else Config()
     except (ValueError, RecursionError) as error:
         raise ConfigError(f"{label or file_name}: {error}") from error
@@ -71,10 +71,20 @@ def mentions_policy(content: bytes, file_name: str) -> bool:
     return bool(_POLICY.search(text))
 
 
+def _parse_toml(text: str) -> dict[str, Any]:
+    if not text:
+        return {}
+    import tomllib
+
+    return tomllib.loads(text)
+
+
+# The target and the checkout mostly have the same file, and it may be long.
+@lru_cache(maxsize=1)
 def _our_table(pyproject: str) -> Any:
     """A table whose name is nearly ours is an error, or it would switch its policy off."""
     try:
-        document = tomllib.loads(pyproject)
+        document = _parse_toml(pyproject)
     except (ValueError, RecursionError):
         if _OUR_NAME.search(pyproject):
             raise

@@ -12,7 +12,8 @@ from codeaudit.core.results import Declaration
 from codeaudit.detection.curvature.settings import CurvatureSettings
 from codeaudit.detection.header import FALSE_ALARM_RATES
 from codeaudit.plumbing.patterns import Patterns
-from codeaudit.provenance.signatures import Signature, Signatures
+from codeaudit.provenance.agents import Signature
+from codeaudit.provenance.signatures import Signatures
 
 RATES_BY_NAME = {f"{rate * 100:g}%": rate for rate in FALSE_ALARM_RATES}
 

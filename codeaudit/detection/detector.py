@@ -3,7 +3,6 @@
 Numpy and the parsers are imported only once there is code to score.
 """
 
-import hashlib
 import math
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
@@ -241,6 +240,8 @@ def _group(file: FileChange, scored: "ScoredGroup", flagged: bool) -> Group:
 
 
 def with_evidence_from(group: Group, lines: list[str], reasons: tuple[str, ...]) -> Group:
+    import hashlib
+
     code = "".join("".join(lines[number - 1].split()) for number in to_lines(group.ranges))
     first, last = region = max(group.ranges, key=lambda span: span[1] - span[0])
     shown = islice(lines[first - 1 : last], _EXCERPT_LINES)

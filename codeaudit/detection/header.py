@@ -1,6 +1,5 @@
 """A model file's header: its id, thresholds and error rates. Reading it needs no numpy."""
 
-import hashlib
 import importlib
 import io
 import json
@@ -140,6 +139,8 @@ class ModelFile(Struct, frozen=True):
 
 
 def _digest(archive: zipfile.ZipFile) -> str:
+    import hashlib
+
     assert isinstance(archive.fp, io.BytesIO)
     return hashlib.sha256(archive.fp.getvalue()).hexdigest()
 

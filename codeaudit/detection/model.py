@@ -3,6 +3,8 @@
 import hashlib
 import io
 import json
+import mmap
+import struct
 import zipfile
 from collections.abc import Iterator
 from dataclasses import MISSING, asdict, dataclass, fields, replace
@@ -23,6 +25,10 @@ from codeaudit.detection.trees import Trees
 from codeaudit.plumbing.files import replacing
 
 _PARTS = {"lexicon": Lexicon, "trees": Trees, "pooling": Pooling, "message": MessageModel}
+_MAX_ARRAY_HEADER_BYTES = 1_024
+_ZIP_HEADER_BYTES = 30
+_PADDING_FIELD = 0xD935
+_ALIGNMENT = 16
 
 
 @dataclass(frozen=True, slots=True)
@@ -71,7 +77,7 @@ def _read_model(file: ModelFile) -> Model:
         )
 
     def read(member: str) -> Any:
-        array = np.load(io.BytesIO(archive.read(member)), allow_pickle=False)
+        array = _as_array(archive.read(member) if file.read else _mapped(archive, member))
         if array.dtype.kind == "f" and not np.isfinite(array).all():
             raise ValueError(f"{member} holds values that are not numbers")
         return array
@@ -88,6 +94,28 @@ def _read_model(file: ModelFile) -> Model:
         return Model(**{name: _PARTS[name](*read_fields(name)) for name in _PARTS.keys() - absent})
 
 
+def _mapped(archive: zipfile.ZipFile, member: str) -> bytes | memoryview:
+    """Only the bundled model is mapped: it cannot change, and needs no checksum."""
+    assert archive.fp
+    info = archive.getinfo(member)
+    start = _content_offset(info, info.header_offset)
+    whole = mmap.mmap(archive.fp.fileno(), 0, access=mmap.ACCESS_READ)
+    return memoryview(whole)[start : start + info.file_size]
+
+
+def _content_offset(info: zipfile.ZipInfo, header_offset: int) -> int:
+    return header_offset + _ZIP_HEADER_BYTES + len(info.filename) + len(info.extra)
+
+
+def _as_array(content: bytes | memoryview) -> Any:
+    """Unlike `np.load`, this copies nothing. Like it, it refuses arrays of objects."""
+    start = io.BytesIO(content[:_MAX_ARRAY_HEADER_BYTES])
+    np.lib.format.read_magic(start)
+    shape, by_column, kind = np.lib.format.read_array_header_1_0(start)
+    values = np.frombuffer(content, kind, offset=start.tell())
+    return np.require(values.reshape(shape, order="F" if by_column else "C"), requirements="A")
+
+
 def save_model(model: Model, header: Header, path: Path) -> Header:
     """Returns the header as written: its id is a hash of everything else in the file."""
     members, header = {}, replace(header, format=MODEL_FORMAT)
@@ -101,5 +129,9 @@ def save_model(model: Model, header: Header, path: Path) -> Header:
     # Stored, not deflated: inflating would take a third of a small scan's time.
     with replacing(path) as stream, zipfile.ZipFile(stream, "w") as archive:
         for member, content in members.items():
-            archive.writestr(zipfile.ZipInfo(member), content)
+            # An extra field of padding aligns the content, so that it can be used where it lies.
+            info = zipfile.ZipInfo(member)
+            padding = -(_content_offset(info, archive.start_dir) + 4) % _ALIGNMENT
+            info.extra = struct.pack("<HH", _PADDING_FIELD, padding) + bytes(padding)
+            archive.writestr(info, content)
     return header

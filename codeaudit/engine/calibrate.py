@@ -1,7 +1,6 @@
 """Fit a calibration to the commits of a repository that people wrote."""
 
 import math
-import statistics
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from datetime import UTC, date, datetime
@@ -62,7 +61,8 @@ class _Method(Struct, frozen=True):
     is_recent: bool
 
     def offset(self, logits: Sequence[float]) -> float:
-        offset = round(OFFSET_SHARE * (statistics.fmean(logits) - self.header.typical_logit), 3)
+        mean = math.fsum(logits) / len(logits)
+        offset = round(OFFSET_SHARE * (mean - self.header.typical_logit), 3)
         return offset if self.may_lower else max(offset, 0.0)
 
     def bars(self, logits: Sequence[float]) -> dict[float, float]:

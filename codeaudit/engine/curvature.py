@@ -1,6 +1,5 @@
 """Choose the groups that get a language model's second opinion, and add it to a report."""
 
-import heapq
 from collections.abc import Callable, Iterable, Sequence
 from functools import lru_cache
 from importlib.util import find_spec
@@ -87,6 +86,5 @@ def add_curvature(report: Report, settings: Settings, progress: Progress = silen
 
 def _least_certain(groups: Iterable[Group], settings: CurvatureSettings) -> dict[int, Group]:
     """The keys are identities, since two groups of a history may be equal."""
-    listed = list(groups)
-    chosen = heapq.nsmallest(settings.budget or len(listed), listed, lambda g: abs(g.score - 0.5))
+    chosen = sorted(groups, key=lambda group: abs(group.score - 0.5))[: settings.budget or None]
     return {id(group): group for group in chosen}

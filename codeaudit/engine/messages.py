@@ -1,7 +1,7 @@
 """Let the wording of a change's messages support what its code shows."""
 
 import dataclasses
-import statistics
+import math
 from collections.abc import Sequence
 
 from msgspec import Struct
@@ -68,5 +68,5 @@ def message_support(
         logits = list(map(model.logit, texts))
         if scores := [probability(value) for value in logits if value is not None]:
             added = float(model.support(np.array(logits, float)).mean())
-            found.append(Support(statistics.fmean(scores), added, source))
+            found.append(Support(math.fsum(scores) / len(scores), added, source))
     return max(found, key=lambda support: (support.logit, support.score), default=Support())

@@ -1,6 +1,5 @@
 """Which files differ between the two sides of a span."""
 
-import hashlib
 import os
 import re
 import stat
@@ -46,6 +45,8 @@ class Version(Struct, frozen=True):
 
 
 def hash_blob(size: int, pieces: Iterable[bytes]) -> str:
+    import hashlib
+
     digest = hashlib.sha1(b"blob %d\0" % size)
     for piece in pieces:
         digest.update(piece)

@@ -2,7 +2,6 @@
 
 import os
 import sys
-import tempfile
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -44,6 +43,8 @@ def locked(path: Path) -> Iterator[None]:
 @contextmanager
 def scratch_folder(parent: Path | None = None) -> Iterator[Path]:
     """Make a private folder for the length of the block, and remove those of killed runs."""
+    import tempfile
+
     _sweep(parent or Path(tempfile.gettempdir()))
     with tempfile.TemporaryDirectory("", _PREFIX, parent, ignore_cleanup_errors=True) as name:
         folder = Path(name)

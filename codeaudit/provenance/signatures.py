@@ -1,13 +1,11 @@
-"""The table of agents, and the agent and model that a name or an identity stands for."""
+"""The agent and the model that a name or an identity stands for."""
 
 import re
-import tomllib
 from collections.abc import Mapping, Sequence
-from functools import cache
-from pathlib import Path
 
-from msgspec import Struct, convert
-from msgspec.structs import astuple
+from msgspec import Struct
+
+from codeaudit.provenance.agents import BUILT_IN, Signature
 
 UNNAMED = "unnamed"
 
@@ -43,31 +41,6 @@ _NAMES_OF_AI = (
 _JOINING_WORDS = frozenset(_WORD.findall("and by on using via with"))
 
 
-class Signature(Struct, frozen=True, rename="kebab", forbid_unknown_fields=True):
-    agent: str
-    addresses: tuple[str, ...] = ()
-    name_endings: tuple[str, ...] = ()
-    trailers: tuple[str, ...] = ()
-    footers: tuple[str, ...] = ()
-    links: tuple[str, ...] = ()
-    """The address of one of the agent's sessions starts with one of these."""
-    tools: tuple[str, ...] = ()
-    """These are the agent's names, as in the value of a trailer such as Assisted-by."""
-    first_names: tuple[str, ...] = ()
-    """These match like `tools`, but only where no surname follows."""
-    models: tuple[str, ...] = ()
-    """A model's name starts with one of these. It stands for the agent where none is named."""
-    variables: tuple[str, ...] = ()
-    """The agent sets these for the commands that it runs, and not in a person's terminal."""
-    weak: bool = False
-
-    def __post_init__(self) -> None:
-        texts = [text for field in astuple(self) if isinstance(field, tuple) for text in field]
-        # Matching goes by letters, so a text without any would match every commit.
-        if not self.agent or not all(any(map(str.isalpha, text)) for text in texts):
-            raise ValueError("a signature needs 'agent', and texts with letters to match")
-
-
 class Credit(Struct, frozen=True):
     """What a piece of text credits. A weak credit is shown, and declares nothing."""
 
@@ -78,12 +51,6 @@ class Credit(Struct, frozen=True):
     @property
     def vagueness(self) -> tuple[bool, bool]:
         return self.agent == UNNAMED, not self.model
-
-
-@cache
-def built_in_signatures() -> tuple[Signature, ...]:
-    rows = tomllib.loads(Path(__file__).with_suffix(".toml").read_text("utf-8"))["signatures"]
-    return convert(rows, tuple[Signature, ...])
 
 
 def words(text: str) -> list[str]:
@@ -118,7 +85,7 @@ class Signatures:
     """The built-in table and a user's additions, which win."""
 
     def __init__(self, extra: Sequence[Signature] = ()) -> None:
-        self._rows = rows = (*extra, *built_in_signatures())
+        self._rows = rows = (*extra, *BUILT_IN)
         self._addresses = {text.lower(): row for row in rows[::-1] for text in row.addresses}
         self._trailers = {text.lower(): row for row in rows[::-1] for text in row.trailers}
         self._endings = [(text.lower(), row) for row in rows for text in row.name_endings]

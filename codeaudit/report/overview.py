@@ -1,6 +1,5 @@
 """The figures of a whole report, joined over its trees or commits."""
 
-import hashlib
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
@@ -40,6 +39,8 @@ class Placed(NamedTuple):
 
 def placed_findings(report: Report) -> list[Placed]:
     """The strongest come first, since every service shows only so many."""
+    import hashlib
+
     seen: Counter[str] = Counter()
     placed = []
     for change in report.changes:

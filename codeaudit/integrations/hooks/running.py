@@ -19,7 +19,6 @@ from codeaudit.git.revisions import parse_span, pending_commit, staged_span
 from codeaudit.git.snapshot import Snapshot
 from codeaudit.integrations.hooks import Server
 from codeaudit.integrations.hooks.overrules import record_overrule, recorded_overrule
-from codeaudit.integrations.hooks.places import has_companion
 from codeaudit.plumbing.text import decode
 from codeaudit.provenance.commits import read_statement
 
@@ -87,9 +86,11 @@ class Hook:
         has_message = self._name == "commit-msg"
         if has_message and not self._arguments:
             raise CodeauditError("commit-msg needs the message file, as git passes it")
-        committing = "GIT_INDEX_FILE" in os.environ and not has_message
-        if committing and has_companion(repository):
-            return ""  # The staged changes are checked once the message is written.
+        if "GIT_INDEX_FILE" in os.environ and not has_message:
+            from codeaudit.integrations.hooks.places import has_companion
+
+            if has_companion(repository):
+                return ""  # The staged changes are checked once the message is written.
         # `pre-commit run --from-ref A --to-ref B` names a range, and stages nothing.
         sides = [os.environ.get(f"PRE_COMMIT_{side}_REF", "") for side in ("FROM", "TO")]
         is_range = all(sides) and not has_message
