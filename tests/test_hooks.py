@@ -57,7 +57,7 @@ def test_each_policy_accepts_and_rejects_as_documented(repo, server, hook, polic
             code, output = repo.try_git("push")
         rejected = kind != "human" and policy in (kind, "any")
         assert (code != 0, "Rejected" in output) == (rejected, rejected), output
-        assert "scored line" in output
+        assert ("Declared as AI-written" if kind == "declared" else "scored line") in output
         if rejected and kind == "undeclared":
             assert ("To declare" in output, "To dispute" in output) == (policy != "any", True)
         if rejected:
@@ -74,15 +74,6 @@ def test_pre_commit_gives_advice_on_what_commit_a_is_about_to_commit(repo):
     assert (code, FINDING in output) == (0, True)
     code, output = try_commit(repo, {"notes.txt": "words\n"})
     assert (code, "Nothing to score" in output) == (0, True)
-
-
-def test_a_hook_without_code_to_score_imports_nothing_heavy(repo):
-    repo.write({"notes.txt": "words\n"})
-    repo.git("add", "-A")
-    result = repo.codeaudit("hook", "run", "pre-commit", env={"PYTHONPROFILEIMPORTTIME": "1"})
-    imported = {line.rpartition("|")[2].strip() for line in result.stderr.splitlines()}
-    assert "click" in imported
-    assert not imported & {"numpy", "rich", "tree_sitter", "pathspec"}
 
 
 def test_a_subject_that_starts_with_a_hash_keeps_its_trailer(repo):

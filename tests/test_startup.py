@@ -1,10 +1,11 @@
 """What a small run pays for: its imports and its git processes. Nothing here is timed."""
 
+import json
 import os
 
 import pytest
 
-from tests.support import AI_PYTHON, HUMAN_PYTHON, assert_one_line_error, run, script
+from tests.support import AI_PYTHON, DECLARING, HUMAN_PYTHON, assert_one_line_error, run, script
 
 
 @pytest.fixture
@@ -40,6 +41,44 @@ def staged(repo):
 )
 def test_uncommitted_work_takes_few_git_processes(staged, git_commands, arguments, most):
     assert 0 < len(git_commands(staged, *arguments)) <= most
+
+
+def imports_of(repo, *arguments, **options):
+    result = repo.codeaudit(*arguments, env={"PYTHONPROFILEIMPORTTIME": "1"}, **options)
+    assert result.returncode == 0, result.stderr
+    names = {line.rpartition("|")[2].strip() for line in result.stderr.splitlines()}
+    assert "click" in names
+    return names, result.stderr
+
+
+@pytest.mark.parametrize("hook", ["pre-commit", "commit-msg", "pre-push", "pre-receive"])
+@pytest.mark.parametrize("is_declared", [False, True], ids=["no code", "declared"])
+@pytest.mark.bundled_model
+def test_a_hook_with_nothing_to_score_imports_nothing_heavy(repo, server, hook, is_declared):
+    message = DECLARING if is_declared else "Take notes"
+    repo.write({"a.py" if is_declared else "notes.txt": AI_PYTHON, ".git/message": message})
+    repo.git("add", "-A")
+    arguments, line = [".git/message"] if hook == "commit-msg" else [], ""
+    if hook == "pre-commit" and is_declared:
+        arguments = ["--declare=Claude"]
+    if hook in ("pre-push", "pre-receive"):
+        old, new = server.git("rev-parse", "main"), repo.commit({}, message)
+        repo.git("push", "-q", "origin", "main:refs/held/new")
+        arguments, line = ["origin", "url"], f"refs/heads/main {new} refs/heads/main {old}\n"
+    if hook == "pre-receive":
+        repo, arguments, line = server, [], f"{old} {new} refs/heads/main\n"
+    names, said = imports_of(
+        repo, "hook", "run", hook, "--fail-on=undeclared", *arguments, stdin=line
+    )
+    assert ("Declared as AI-written" if is_declared else "Nothing to score") in said
+    assert not names & {"numpy", "rich", "tree_sitter", "pathspec", "sqlite3", "tomllib"}
+
+
+def test_a_hook_scores_declared_code_for_a_report_that_shows_scores(staged):
+    staged.write({".git/message": DECLARING})
+    result = staged.codeaudit("hook", "run", "commit-msg", ".git/message", "--format=json")
+    (change,) = json.loads(result.stdout)["changes"]
+    assert change["verdict"] == "declared" and change["groups"]
 
 
 def test_a_push_takes_few_git_processes(staged, server, git_commands):

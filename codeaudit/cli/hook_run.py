@@ -6,6 +6,7 @@ import sys
 from typing import Any
 
 import click
+from msgspec.structs import replace
 
 from codeaudit.cli.failure import complain
 from codeaudit.cli.options import Command, Sectioned, output_options, rule_options
@@ -71,7 +72,7 @@ def run(
     from codeaudit.engine.curvature import add_curvature
     from codeaudit.integrations.hooks.running import Hook
 
-    hook = Hook(hook_type, arguments, request, server)
+    hook = Hook(hook_type, arguments, replace(request, only_verdict=outputs == Outputs()), server)
     # GitLab shows only such lines in its web pages.
     prefix = "GL-HOOK-ERR: " if hook_type == "pre-receive" and "GL_ID" in os.environ else ""
     try:

@@ -130,6 +130,13 @@ class Request(Struct, frozen=True):
     """The result holds no source, and quotes nothing from the repository."""
     with_reasons: bool = True
     """Findings say why they scored as they did, which can take as long as scoring."""
+    only_verdict: bool = False
+    """The caller shows no scores, so a change that is wholly declared need not be read."""
+
+    @property
+    def spares_declared(self) -> bool:
+        """An overrule is remembered only for flagged code, and curvature needs the groups."""
+        return self.only_verdict and not self.overruled and not self.settings.curvature
 
     def merged_with(self, config: Config) -> Settings:
         """Take from the repository each setting that the caller left at its default."""

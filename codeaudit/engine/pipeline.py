@@ -41,9 +41,12 @@ class Pipeline(Struct, frozen=True):
         self, works: Sequence[Work], only: frozenset[str] | None = None, score: bool = True
     ) -> Report:
         """Judge each work as one change. With `score` off, every file counts as out of time."""
-        load = load_changes if score else outline_changes
+        is_spared = self.setup.request.spares_declared and all(map(self._is_declared, works))
+        load = load_changes if score and not is_spared else outline_changes
         selection = replace(self.setup.selection, only=only)
         changes = load(self.repository, [work.span for work in works], selection)
+        if is_spared:
+            changes = [Change(paths=change.paths) for change in changes]
         assessed = zip(works, changes, self.setup.detector.assess(changes), strict=True)
         return self._report(Scope.CHANGE, [self._judge(*each) for each in assessed])
 
@@ -99,11 +102,15 @@ class Pipeline(Struct, frozen=True):
             name, span.commit, span.description, subject, span.month, commits=commits
         )
 
+    def _is_declared(self, work: Work) -> bool:
+        """Tell whether declarations cover the whole of it."""
+        accepts, statements = self.setup.settings.policy.accepts, work.statements.values()
+        by_caller = any(accepts(found.form) for found in self.setup.request.declared)
+        return by_caller or (bool(statements) and all(own.declarations for own in statements))
+
     def _judge(self, work: Work, change: Change, by_code: Assessment) -> ChangeResult:
         statements = list(work.statements.values())
-        outside = self.setup.request.declared
-        covering = [found for found in outside if self.setup.settings.policy.accepts(found.form)]
-        wholly = bool(covering or (statements and all(s.declarations for s in statements)))
+        outside, wholly = self.setup.request.declared, self._is_declared(work)
         if not wholly:
             change, by_code = with_commit_parts(
                 self.repository, self.setup.detector, work, change, by_code

@@ -78,6 +78,8 @@ def verdict_sentence(change: ChangeResult, rates: ErrorRates) -> str:
             )
         case Verdict.DECLARED:
             agents = some(found.agent for found in change.declarations)
+            if not change.groups:
+                return f"Declared as AI-written ({agents}); no code was scored."
             if ignored:
                 return f"Declared in part ({agents}); {ignored:,} more of {scored} were set aside."
             return f"Declared as AI-written ({agents}), with no undeclared finding in {scored}."
