@@ -8,7 +8,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from codeaudit.core.changes import FileChange
-from codeaudit.core.results import ErrorRates, Rarity
+from codeaudit.core.findings import Rarity
+from codeaudit.core.results import ErrorRates
 from codeaudit.detection.header import ModelFile
 from codeaudit.detection.model import load_model, save_model
 from codeaudit.detection.rarity import rarity

@@ -29,6 +29,10 @@ class Part(Struct, frozen=True, gc=False):
     is_routine: bool
     """A scan of its commit would not count these lines as new code."""
 
+    @property
+    def is_judged(self) -> bool:
+        return not (self.is_routine or self.origin.before_ai)
+
 
 class Attribution(Struct, frozen=True):
     parts: Mapping[str, list[Part]] = {}

@@ -36,6 +36,7 @@ from codeaudit.plumbing.cache import Cache
 from codeaudit.plumbing.phrases import count
 from codeaudit.plumbing.progress import Progress, silent
 from codeaudit.plumbing.sequences import unique
+from codeaudit.plumbing.workers import kept_workers
 from codeaudit.provenance.origins import History
 
 
@@ -54,14 +55,12 @@ class Job(Struct, frozen=True):
 
 def audit_tree(job: Job, progress: Progress = silent) -> tuple[Report, Baseline | None]:
     """Return the report on one tree, and the baseline to save if the job asks for one."""
-    with open_tree(job.target, job.revision, job.request.settings.cache) as tree:
-        setup = _setup(tree, job)
-        history = _history(tree, setup, progress)
-        traced = history.trace(_worth_tracing(tree, setup)) if history else {}
-        attribution = attribute(tree, history, traced, setup) if history else Attribution()
-        parts = {path: [part.ranges for part in its] for path, its in attribution.parts.items()}
-        records = read_records(tree, parts, setup, progress)
-        groups, called = inspect(tree, _infer(tree, records, attribution, setup), setup, progress)
+    with open_tree(job.target, job.revision, job.request.settings.cache) as tree, kept_workers():
+        setup = setup_of(tree, job.request, job.revision)
+        history, attribution = trace_tree(tree, setup, progress)
+        records = read_records(tree, tree.files, attribution, setup, progress)
+        inferred = infer_calibrated(tree, records, attribution, setup)
+        groups, called = inspect(tree, inferred, setup, progress)
         trend, unread = _trend(tree, job.trend_months, setup, progress)
         every = [group for its in groups.values() for group in its]
         rates = rates_of(every, setup.detector.thresholds)
@@ -101,11 +100,12 @@ def audit_tree(job: Job, progress: Progress = silent) -> tuple[Report, Baseline 
     return Report(Scope.TREES, setup.detector.model.header.id, quoted, [result]), captured
 
 
-def _history(tree: Tree, setup: Setup, progress: Progress) -> History | None:
+def trace_tree(tree: Tree, setup: Setup, progress: Progress) -> tuple[History | None, Attribution]:
     if not tree.repository or not tree.commit:
-        return None
+        return None, Attribution()
     cache, since = Cache(setup.settings.cache), setup.settings.assistants_since
-    return History(tree.repository, tree.commit, cache, since, progress, setup.settings.jobs)
+    history = History(tree.repository, tree.commit, cache, since, progress, setup.settings.jobs)
+    return history, attribute(tree, history, history.trace(_worth_tracing(tree, setup)), setup)
 
 
 def _worth_tracing(tree: Tree, setup: Setup) -> list[Version]:
@@ -120,7 +120,7 @@ def _worth_tracing(tree: Tree, setup: Setup) -> list[Version]:
     ]
 
 
-def _infer(
+def infer_calibrated(
     tree: Tree, records: Sequence[Record], attribution: Attribution, setup: Setup
 ) -> dict[str, list[Group]]:
     """A refit takes long and only raises the bar, so it waits until something is flagged."""
@@ -165,15 +165,15 @@ def _gaps(tree: Tree, history: History | None, groups: Sequence[Group]) -> Itera
         yield f"{start}, as this clone lacks old files: run `git fetch --refetch --no-filter`."
 
 
-def _setup(tree: Tree, job: Job) -> Setup:
+def setup_of(tree: Tree, request: Request, revision: str | None) -> Setup:
     # A configured policy is for changes: any large tree has some false alarm.
-    request = replace(job.request, fail_on=job.request.fail_on or FailOn.NOTHING)
+    request = replace(request, fail_on=request.fail_on or FailOn.NOTHING)
     source, repository = tree.snapshot, tree.repository
     if request.rules_from:
         if not repository:
             raise CodeauditError("--rules-from needs a repository, and this is a plain directory")
         source = Snapshot(repository, resolve(repository, request.rules_from))
-    elif repository and not job.revision:
+    elif repository and not revision:
         source = checkout(repository)
     return own_setup(source, request)
 

@@ -3,15 +3,17 @@
 A file's record is cached whole, so an unchanged file is neither decoded nor scored again.
 """
 
+from array import array
 from collections.abc import Iterator, Mapping
 from functools import partial
 from pathlib import Path
 
 from msgspec import Struct
 
+from codeaudit.audit.attribution import Attribution
 from codeaudit.audit.trees import Tree
 from codeaudit.config.setup import Setup
-from codeaudit.core.changes import FileChange, Skipped, SkipReason
+from codeaudit.core.changes import FileChange, Range, Skipped, SkipReason
 from codeaudit.detection.detector import Detector
 from codeaudit.detection.parts import Parts, score_parts
 from codeaudit.detection.scorer import ScoredGroup
@@ -38,36 +40,41 @@ class Record(Struct, frozen=True):
     language: str | None
     skipped: Skipped | None
     unscored_lines: int
-    parts: list[list[ScoredGroup]] = []
-    """These are the groups of each part of the file, and last those of the lines in no part."""
+    parts: list[list[tuple[tuple[Range, ...], int]]] = []
+    """These are the groups of each part of the file, and last those of the lines in no part.
+
+    A group has its ranges, and its number of lines that are not blank.
+    """
+    logits: bytes = b""
+    """These are doubles, group after group. Python's floats would take four times the room."""
     ignores: list[IgnoreComment] = []
 
 
 def read_records(
-    tree: Tree, parts: Mapping[str, Parts], setup: Setup, progress: Progress
+    tree: Tree, files: list[Version], attribution: Attribution, setup: Setup, progress: Progress
 ) -> list[Record]:
     detector, settings, attributes = setup.for_worker.detector, setup.settings, tree.attributes()
+
+    def parts_of(file: Version) -> Parts:
+        return [part.ranges for part in attribution.parts.get(file.path, ())]
 
     def key(file: Version) -> bytes:
         state = (
             file.is_file or file.mode,
             settings.exclude(file.path),
             marks(file.path, attributes),
-            parts.get(file.path, ()),
+            parts_of(file),
         )
-        return cache_key("parts", detector.model.digest, file.path, identity_of(file), repr(state))
+        return cache_key("record", detector.model.digest, file.path, identity_of(file), repr(state))
 
     def compute(missing: list[Version]) -> Iterator[Record]:
-        jobs = [
-            {file: parts.get(file.path, ()) for file in job}
-            for job in _jobs(tree.repository, missing)
-        ]
+        jobs = [{file: parts_of(file) for file in job} for job in _jobs(tree.repository, missing)]
         selection = Selection(excluded=settings.exclude, families=detector.model.header.families)
         work = partial(_examine, tree.repository, attributes, selection, detector)
         finished = progress(run_jobs(work, jobs, settings.jobs), len(jobs), "Scoring files")
         return (record for batch in finished for record in batch)
 
-    return Cache(settings.cache).map(compute, tree.files, key, Record)
+    return Cache(settings.cache).map(compute, files, key, Record)
 
 
 def identity_of(file: Version) -> str:
@@ -125,4 +132,6 @@ def _count_lines(text: str) -> int:
 
 def _scored_record(file: FileChange, parts: list[list[ScoredGroup]]) -> Record:
     ungrouped = max(_count_lines(file.text) - sum(group[1] for its in parts for group in its), 0)
-    return Record(file.path, file.language, None, ungrouped, parts, find_ignores(file))
+    cuts = [[group[:2] for group in its] for its in parts]
+    logits = array("d", [logit for its in parts for group in its for logit in group[2]]).tobytes()
+    return Record(file.path, file.language, None, ungrouped, cuts, logits, find_ignores(file))

@@ -116,7 +116,7 @@ class Tree(Struct, frozen=True):
 
     def at(self, commit: str) -> "Tree":
         assert self.repository
-        return replace(_at_commit(self.repository, commit), prefix=self.prefix)
+        return replace(tree_at(self.repository, commit), prefix=self.prefix)
 
     def text(self, path: str) -> str:
         return next(self.texts([path]))[1]
@@ -135,7 +135,7 @@ def open_tree(target: Target, revision: str | None, keep_clone: bool) -> Iterato
     if target.url:
         with cloned(target, keep_clone) as clone:
             repository = Repository(clone)
-            yield _at_commit(repository, resolve(repository, revision or "HEAD"))
+            yield tree_at(repository, resolve(repository, revision or "HEAD"))
     else:
         yield _local(Path(target.location), revision)
 
@@ -148,7 +148,7 @@ def _local(folder: Path, revision: str | None) -> Tree:
         commit = resolve(repository, revision) if revision else find_commit(repository, "HEAD")
         if commit or not repository.has_work_tree:
             prefix = repository.prefix
-            tree = _at_commit(Repository(repository.root), commit or resolve(repository, "HEAD"))
+            tree = tree_at(Repository(repository.root), commit or resolve(repository, "HEAD"))
             # A folder of which git tracks nothing merely lies inside the repository.
             if not prefix or any(path.startswith(prefix) for path in tree.versions):
                 return Tree(tree.snapshot, tree.versions, prefix)
@@ -168,6 +168,6 @@ def _repository_at(folder: Path) -> Repository | None:
         return None
 
 
-def _at_commit(repository: Repository, commit: str) -> Tree:
+def tree_at(repository: Repository, commit: str) -> Tree:
     versions = {entry.path: entry.new for entry in tree_entries(repository, commit) if entry.new}
     return Tree(Snapshot(repository, commit), versions)

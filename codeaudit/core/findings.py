@@ -68,6 +68,14 @@ class Origin(Struct, frozen=True, array_like=True):
     arrival: Arrival | None = None
 
 
+class Rarity(Struct, frozen=True):
+    """One in this many of people's changes scores as high."""
+
+    one_in: int
+    is_bound: bool
+    """The truth may be rarer than the model's sample can show."""
+
+
 class Group(Struct, frozen=True, array_like=True):
     """A run of new lines. `score` comes from the code alone, and `status` adds everything else."""
 
@@ -84,6 +92,9 @@ class Group(Struct, frozen=True, array_like=True):
     curvature: Curvature | None = None
     origin: Origin | None = None
     """In an audit all its lines share this. In a change of several commits, most of them do."""
+    rarity: Rarity | None = None
+    tipped_by: str | None = None
+    """In an audit, these two say of a flagged group's origin what a scan says of a change."""
 
     @property
     def start_line(self) -> int:

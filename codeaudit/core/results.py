@@ -8,7 +8,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from codeaudit.core.changes import Skipped, SkipReason
-from codeaudit.core.findings import Finding, Group, Standing, Status
+from codeaudit.core.findings import Finding, Group, Rarity, Standing, Status
 from codeaudit.core.shares import FileShare, Lines, Summary, count_lines, total_by
 
 
@@ -63,14 +63,6 @@ class ErrorRates(Struct, frozen=True):
     """A calibration measured `false_alarms` on this many commits of the repository itself."""
     bar_raised: bool = False
     """A calibration raised the bar, so the true recall is lower than the one given."""
-
-
-class Rarity(Struct, frozen=True):
-    """One in this many of people's changes scores as high."""
-
-    one_in: int
-    is_bound: bool
-    """The truth may be rarer than the model's sample can show."""
 
 
 class Commit(Struct, frozen=True):

@@ -14,8 +14,8 @@ from msgspec.structs import replace
 
 from codeaudit.core.changes import Change, FileChange, Skipped, SkipReason, to_lines
 from codeaudit.core.errors import CodeauditError
-from codeaudit.core.findings import Evidence, Group, Status
-from codeaudit.core.results import ErrorRates, Rarity
+from codeaudit.core.findings import Evidence, Group, Rarity, Status
+from codeaudit.core.results import ErrorRates
 from codeaudit.detection.calibration import Calibration
 from codeaudit.detection.header import ModelFile, Thresholds
 from codeaudit.detection.rarity import rarity

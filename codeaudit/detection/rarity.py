@@ -3,7 +3,7 @@
 import math
 from itertools import pairwise
 
-from codeaudit.core.results import Rarity
+from codeaudit.core.findings import Rarity
 from codeaudit.detection.header import Header, Thresholds
 
 

@@ -10,12 +10,14 @@ from msgspec.structs import replace
 
 from codeaudit.config.schema import Request
 from codeaudit.config.setup import choose_setup, own_setup
-from codeaudit.core.changes import Change
+from codeaudit.core.changes import Change, FileChange
 from codeaudit.core.errors import CodeauditError
+from codeaudit.core.findings import Group
 from codeaudit.core.results import Explanation
 from codeaudit.detection.contributions import Term
 from codeaudit.detection.detector import logit
 from codeaudit.detection.features.hashing import Family
+from codeaudit.detection.header import ModelFile
 from codeaudit.detection.reasons import reasons
 from codeaudit.detection.scorer import Scorer
 from codeaudit.diffs.attributes import attribute_files
@@ -122,7 +124,11 @@ def _explain(judged: Supported, change: Change, path: str, line: int, context: s
     # A blank line between two groups belongs to the one below it.
     group = next((group for group in groups if line <= group.end_line), groups[-1])
     file = next(file for file in change.files if file.path == path)
-    contributions = Scorer(judged.detector.model).contributions([(file, [group.ranges])])
+    return explain_group(judged.detector.model, file, group, context)
+
+
+def explain_group(model: ModelFile, file: FileChange, group: Group, context: str) -> Explanation:
+    contributions = Scorer(model).contributions([(file, [group.ranges])])
     totals, text = contributions.family_totals[0].tolist(), split_lines(file.text)
     lines = contributions.lines(0)
     parts = sorted(((totals[family], _FAMILY_NAMES[family], "") for family in Family), reverse=True)

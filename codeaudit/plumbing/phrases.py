@@ -3,8 +3,8 @@
 from collections.abc import Iterable
 
 from codeaudit.core.changes import Range
-from codeaudit.core.findings import Group
-from codeaudit.core.results import ErrorRates, Rarity
+from codeaudit.core.findings import Group, Rarity
+from codeaudit.core.results import ErrorRates
 from codeaudit.plumbing.sequences import unique
 
 _NAMES_SHOWN = 5
@@ -47,7 +47,7 @@ def misses(rates: ErrorRates, lines: int) -> str:
 
 
 def strength(rarity: Rarity | None, tipped_by: str | None) -> str:
-    """Say in whole sentences how unusual a flagged change is. A tree has no such figure."""
+    """Say in whole sentences how unusual a flagged change is."""
     if not rarity:
         return ""
     about = "At most" if rarity.is_bound else "About"

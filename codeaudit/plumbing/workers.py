@@ -6,7 +6,8 @@ import sys
 import threading
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, closing, contextmanager
+from contextvars import ContextVar
 from typing import TypeVar
 
 from codeaudit.core.errors import CodeauditError
@@ -35,8 +36,24 @@ def run_jobs(work: Callable[[Job], Result], jobs: Sequence[Job], workers: int) -
     workers = min(workers, len(jobs))
     if workers < 2:
         yield from map(work, jobs)
+    elif pool := _kept_pool.get():
+        yield from pool.run(work, jobs, workers)
     else:
         yield from _run_in_pool(work, jobs, workers)
+
+
+@contextmanager
+def kept_workers() -> Iterator[None]:
+    """Let the calls of `run_jobs` in this block share their processes.
+
+    A worker that is forked early does not start with all the results that its parent gathers.
+    """
+    with closing(_Pool()) as pool:
+        token = _kept_pool.set(pool)
+        try:
+            yield
+        finally:
+            _kept_pool.reset(token)
 
 
 def run_apart(
@@ -62,32 +79,60 @@ def run_apart(
 def _run_in_pool(
     work: Callable[[Job], Result], jobs: Sequence[Job], workers: int
 ) -> Iterator[Result]:
-    from concurrent.futures.process import BrokenProcessPool, ProcessPoolExecutor
-    from multiprocessing import active_children, get_context
+    with closing(_Pool()) as pool:
+        yield from pool.run(work, jobs, workers)
 
-    from codeaudit.plumbing.scratch import scratch_folder
 
-    others = set(active_children())
-    # A killed worker cannot remove its temporary files, so they go where this process can.
-    with (
-        scratch_folder() as scratch,
-        ProcessPoolExecutor(
-            min(workers, _MAX_WORKERS), get_context(_START_METHOD), _follow_parent, (str(scratch),)
-        ) as pool,
-    ):
+class _Pool:
+    """Its processes start with the first jobs, and start anew if later ones need more."""
+
+    def __init__(self) -> None:
+        self._resources, self._size = ExitStack(), 0
+
+    def run(
+        self, work: Callable[[Job], Result], jobs: Sequence[Job], workers: int
+    ) -> Iterator[Result]:
+        from concurrent.futures.process import BrokenProcessPool
+        from multiprocessing import active_children
+
+        if workers > self._size:
+            self._start(workers)
         try:
             with _interrupt_deferred():
-                pending = deque(pool.submit(work, job) for job in jobs)
+                pending = deque(self._executor.submit(work, job) for job in jobs)
             while pending:
                 yield pending.popleft().result()
-        except BrokenProcessPool as error:
-            raise WorkerDiedError(
-                "a worker process died, perhaps for lack of memory: try fewer --jobs"
-            ) from error
-        except BaseException:
-            for worker in set(active_children()) - others:
+        except BaseException as error:
+            for worker in set(active_children()) - self._others:
                 worker.kill()
+            self.close()
+            if isinstance(error, BrokenProcessPool):
+                raise WorkerDiedError(
+                    "a worker process died, perhaps for lack of memory: try fewer --jobs"
+                ) from error
             raise
+
+    def close(self) -> None:
+        self._size = 0
+        self._resources.close()
+
+    def _start(self, workers: int) -> None:
+        from concurrent.futures.process import ProcessPoolExecutor
+        from multiprocessing import active_children, get_context
+
+        from codeaudit.plumbing.scratch import scratch_folder
+
+        self.close()
+        self._others = set(active_children())
+        # A killed worker cannot remove its temporary files, so they go where this process can.
+        scratch = self._resources.enter_context(scratch_folder())
+        executor = ProcessPoolExecutor(
+            min(workers, _MAX_WORKERS), get_context(_START_METHOD), _follow_parent, (str(scratch),)
+        )
+        self._executor, self._size = self._resources.enter_context(executor), workers
+
+
+_kept_pool: ContextVar[_Pool | None] = ContextVar("kept_pool", default=None)
 
 
 @contextmanager
@@ -109,6 +154,7 @@ def _interrupt_deferred() -> Iterator[None]:
 def _follow_parent(scratch: str) -> None:
     # Ctrl-C is left to the parent. SIG_IGN would do that too, but git would inherit it.
     signal.signal(signal.SIGINT, lambda *_: None)
+    _kept_pool.set(None)
     watch_parent(scratch, lambda: os._exit(1))
 
 

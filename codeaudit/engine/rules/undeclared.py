@@ -39,7 +39,7 @@ def check(case: Case, setup: Setup) -> Iterator[Finding]:
         message = sentences(
             f"Lines {line_ranges(group.ranges)} are likely AI-written, and not declared; {caveat}.",
             origin_of(group) if case.is_tree else "",
-            how_rare,
+            how_rare or strength(group.rarity, group.tipped_by),
             *group.evidence.reasons,
         )
         rejected = setup.settings.rejects(FailOn.UNDECLARED, group.path)

@@ -162,4 +162,5 @@ def _group(group: Group) -> dict[str, Any]:
         "reasons": group.evidence.reasons if group.evidence else (),
         "curvature": asdict(group.curvature) if group.curvature else None,
         "origin": _origin(group.origin),
+        "rarity": asdict(group.rarity) if group.rarity else None,
     }

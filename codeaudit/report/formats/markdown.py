@@ -88,7 +88,7 @@ def _finding(placed: Placed, report: Report, with_excerpt: bool) -> Iterator[str
         commit = f" in {(change.commit or '')[:12]}"
         remark = strength(change.rarity, change.tipped_by)
     elif report.scope is Scope.TREES:
-        remark = origin_of(group)
+        remark = sentences(origin_of(group), strength(group.rarity, group.tipped_by))
     lines = f"lines {line_ranges(group.ranges)}{commit}."
     yield sentences(f"**{as_text(place(report, change, path))}**,", lines, remark)
     if evidence.reasons:

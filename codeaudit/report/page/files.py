@@ -7,6 +7,7 @@ from msgspec import Struct
 from codeaudit.core.changes import Range, to_lines, to_ranges
 from codeaudit.core.findings import Group, Origin, Status
 from codeaudit.core.results import ChangeResult, Extract
+from codeaudit.plumbing.phrases import strength
 from codeaudit.plumbing.sequences import group_by
 from codeaudit.report.wording import printable
 
@@ -42,6 +43,8 @@ def _note_line(group: Group) -> int:
 def flagged_marks(groups: Sequence[Group], origins: Origins) -> Iterator[Mark]:
     for group in flagged_groups(groups):
         reasons = tuple(map(printable, group.evidence.reasons if group.evidence else ()))
+        if group.rarity and group.status is Status.UNDECLARED:
+            reasons += (strength(group.rarity, group.tipped_by),)
         yield Mark(group.status, group.ranges, origins.number(group.origin), reasons)
 
 
