@@ -60,7 +60,7 @@ inputs:
     description: For a scheduled or manual run, which audits the whole tree, a file of accepted findings.
     default: ""
   cache:
-    description: Cache the installed dependencies between runs.
+    description: Cache the installation between runs.
     default: "true"
   path:
     description: Where the repository is checked out.
@@ -100,17 +100,23 @@ runs:
         update-environment: false
 
     # hashFiles cannot see outside the workspace.
-    - id: dependencies
-      name: Name the dependencies
+    - id: sums
+      name: Name the dependencies and the source
       shell: bash
-      run: echo "sum=$(git hash-object --stdin < "$GITHUB_ACTION_PATH/pyproject.toml")" >> "$GITHUB_OUTPUT"
+      run: |
+        cd "$GITHUB_ACTION_PATH"
+        dependencies=$(git hash-object --stdin < pyproject.toml)
+        # tail prints each file after its name.
+        source=$(find pyproject.toml codeaudit models -type f ! -name '*.pyc' ! -name '*.tsv' -print0 | LC_ALL=C sort -z | xargs -0 tail -n +1 | git hash-object --stdin)
+        printf 'dependencies=%s\nsource=%s\n' "$dependencies" "$source" >> "$GITHUB_OUTPUT"
 
     # Any job of a fork's pull request could have written to its cache.
     - if: inputs.cache == 'true' && !github.event.pull_request.head.repo.fork
       uses: actions/cache@27d5ce7f107fe9357f9df03efb73ab90386fccae # v5.0.5
       with:
         path: ${{ runner.temp }}/codeaudit-env
-        key: codeaudit-${{ runner.os }}-${{ runner.arch }}-${{ steps.python.outputs.python-path }}-${{ steps.dependencies.outputs.sum }}${{ inputs.curvature }}
+        key: codeaudit-${{ runner.os }}-${{ runner.arch }}-${{ steps.python.outputs.python-path }}-${{ steps.sums.outputs.dependencies }}${{ inputs.curvature }}-${{ steps.sums.outputs.source }}
+        restore-keys: codeaudit-${{ runner.os }}-${{ runner.arch }}-${{ steps.python.outputs.python-path }}-${{ steps.sums.outputs.dependencies }}${{ inputs.curvature }}-
 
     # -I, and a directory of its own, keep Python from importing anything that the change adds.
     # Outside GitHub's own images, this Python finds its library only through LD_LIBRARY_PATH.
@@ -120,10 +126,15 @@ runs:
       env:
         PYTHON: ${{ steps.python.outputs.python-path }}
         CURVATURE: ${{ inputs.curvature }}
+        SOURCE: ${{ steps.sums.outputs.source }}
       run: |
+        installed="codeaudit-env/installed-$SOURCE${CURVATURE:+-curvature}"
+        if [ -x codeaudit-env/bin/python ] && [ -e "$installed" ]; then exit 0; fi
+        rm -f codeaudit-env/installed-*
         export LD_LIBRARY_PATH="${PYTHON%/*}/../lib${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}"
         [ -x codeaudit-env/bin/python ] || "$PYTHON" -I -m venv --clear codeaudit-env
         codeaudit-env/bin/python -I -m pip install --quiet --disable-pip-version-check "$GITHUB_ACTION_PATH${CURVATURE:+[curvature]}"
+        touch "$installed"
 
     - id: scan
       name: Scan

@@ -6,6 +6,7 @@ import re
 from pathlib import Path
 
 import pytest
+import yaml
 
 from codeaudit.integrations.action.pulls import is_ticked
 from tests.runner import Api, Runner
@@ -16,9 +17,11 @@ from tests.support import (
     HUMAN_PYTHON,
     PROJECT,
     Repo,
+    copy_project,
     needs,
     run,
     sample,
+    script,
     statuses,
 )
 from tests.test_messages import POLISHED, TERSE, short_by  # noqa: F401
@@ -262,6 +265,76 @@ def test_a_push_takes_the_labels_of_its_pull_request(repo, act, api, label, merg
     api.pull = {"labels": [{"name": label}], "head": {"sha": after}}
     api.pull |= {"merged_at": merged_at, "merge_commit_sha": after}
     assert act("push", {"ref": "refs/heads/main", "before": before, "after": after}).code == code
+
+
+def idle_commits(repo, count):
+    stream = "commit refs/heads/main\ncommitter A <a@example.com> now\ndata 0\n"
+    start = f"{stream}from {repo.git('rev-parse', 'main')}\n"
+    repo.git("fast-import", "--quiet", "--date-format=now", stdin=start + stream * (count - 1))
+
+
+def fetched_commits(tmp_path):
+    """Count the commits in the first workspace, whether or not a ref leads to them."""
+    kinds = Repo(tmp_path / "workspace0").git("cat-file", "--batch-check", "--batch-all-objects")
+    return kinds.count(" commit ")
+
+
+@pytest.mark.parametrize("event_name", ["pull_request", "push"])
+def test_a_change_without_findings_fetches_little_history(repo, act, tmp_path, event_name):
+    idle_commits(repo, 150)
+    before, after = repo.git("rev-parse", "main"), feature(repo, {"a.py": HUMAN_PYTHON})
+    idle_commits(repo, 3)
+    push = {"ref": "refs/heads/feature", "before": before, "after": after}
+    job = act(event_name, push if event_name == "push" else pull_request(repo))
+    assert (job.code, paths(job)) == (0, {"a.py"})
+    assert fetched_commits(tmp_path) <= 15
+
+
+@pytest.mark.parametrize(
+    ("text", "message", "verdict"),
+    [(AI_PYTHON, "change", "no-signal"), (HUMAN_PYTHON, "fixup! change", "declared")],
+    ids=["restored code", "fixup"],
+)
+def test_history_is_fetched_where_it_can_change_the_result(repo, act, text, message, verdict):
+    repo.commit({"a.py": AI_PYTHON}, DECLARING)
+    repo.commit({"a.py": ""}, "remove")
+    idle_commits(repo, 30)
+    feature(repo, {"a.py": text}, message)
+    job = act("pull_request", pull_request(repo))
+    assert (job.code, job.outputs["verdict"]) == (0, verdict), job.log
+
+
+@pytest.mark.parametrize("behind", [20, 120])
+def test_a_branch_far_behind_is_not_blamed_for_the_first_commits(repo, act, behind):
+    repo.commit({"old.py": AI_PYTHON})
+    feature(repo, {"a.py": HUMAN_PYTHON})
+    idle_commits(repo, behind)
+    job = act("pull_request", pull_request(repo))
+    assert (job.code, paths(job)) == (0, {"a.py"})
+
+
+def test_a_warm_cache_installs_nothing_until_the_source_changes(tmp_path):
+    """The step runs as written, on an environment whose Python only records its calls."""
+    project, calls, output = copy_project(tmp_path / "action"), tmp_path / "calls", tmp_path / "out"
+    (tmp_path / "codeaudit-env").mkdir()
+    script(tmp_path / "codeaudit-env/bin/python", f'echo "$@" >> {calls}; exit $STATUS')
+    steps = yaml.safe_load((project / "action.yml").read_text())["runs"]["steps"]
+    naming, installing = (step["run"] for step in steps[1:4] if "run" in step)
+
+    def installs(curvature="", status=0):
+        calls.write_text(""), output.write_text("")
+        env = {"GITHUB_ACTION_PATH": str(project), "GITHUB_OUTPUT": str(output)}
+        assert run("bash", "-eo", "pipefail", "-c", naming, env=env).returncode == 0
+        env |= {"SOURCE": output.read_text().split("source=")[1].strip(), "CURVATURE": curvature}
+        result = run("bash", "-ec", installing, cwd=tmp_path, env=env | {"STATUS": str(status)})
+        assert result.returncode == status
+        return calls.read_text().count("pip install")
+
+    assert [installs(status=1), installs(), installs()] == [1, 1, 0]
+    assert [installs("fast"), installs("perturb"), installs()] == [1, 0, 1]
+    for name in ("codeaudit/api.py", "models/default.npz"):
+        (project / name).write_bytes(b"changed")
+        assert [installs(), installs()] == [1, 0]
 
 
 def test_a_schedule_audits_the_tree_in_a_category_of_its_own(repo, act):

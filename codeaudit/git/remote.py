@@ -2,13 +2,15 @@
 
 import base64
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
 from codeaudit.core.errors import CodeauditError
 from codeaudit.git.repository import GitError, Repository, run_git, to_text, with_config
-from codeaudit.git.revisions import Span, find_commit, resolve, span_beyond
+from codeaudit.git.revisions import Span, find_commit, parents_beyond, resolve, span_beyond
 
+# Most changes lie within a glance. For a finding, the first of the depths is searched.
+_GLANCE = "--depth=10"
 _DEPTHS = ("--depth=100", "--depth=2000", "--unshallow")
 _FETCH = ("fetch", "--quiet", "--no-tags", "--no-recurse-submodules", "--no-auto-gc")
 
@@ -21,6 +23,8 @@ class Remote:
         # The empty value drops the checkout's own header: GitHub refuses two.
         settings = [(header, ""), (header, f"AUTHORIZATION: basic {secret}")]
         self._env = with_config(settings if token else [])
+        # A depth can also shorten a history, so only a checkout of one commit starts with a glance.
+        self._glances = len(repository.run("rev-list", "--max-count=2", "--all").split()) < 2
 
     def fetch_head(self) -> None:
         """Make HEAD the remote's, as a checkout would, but write no file."""
@@ -68,19 +72,46 @@ class Remote:
     def span(self, head: str, known: Sequence[str], description: str) -> Span:
         """Return what `head` adds to the known commits, with every commit of it at hand."""
 
-        def complete() -> bool:
-            commits = self.repository.text("rev-list", head, "--not", *known, "--").split()
-            return self.cut_off().isdisjoint(commits)
+        def find() -> Span:
+            found = span_beyond(self.repository, head, known, description)
+            return found or Span((head,), head, description)
 
-        self.deepen([head, *known], until=complete)
-        span = span_beyond(self.repository, head, known, description)
-        return span or Span((head,), head, description)
+        for depth in self._depths:
+            if not self.cut_off() or self._is_certain(find(), known):
+                break
+            self._glances &= depth == _GLANCE
+            self._fetch(depth, head, *known)
+        return find()
 
-    def deepen(self, commits: Sequence[str], until: Callable[[], bool]) -> None:
-        for depth in _DEPTHS:
-            if not self.cut_off() or until():
-                return
-            self._fetch(depth, *commits)
+    def look_back(self, span: Span) -> bool:
+        """Fetch the commits before a span, if a glance left them out. Tell whether it did."""
+        if not self._glances or not self.cut_off():
+            return False
+        self._glances = False
+        self._fetch(_DEPTHS[0], *filter(None, (span.commit, span.target, *span.bases)))
+        return True
+
+    def fetch_all_before(self, commit: str) -> None:
+        if self.cut_off():
+            self._fetch(_DEPTHS[-1], commit)
+
+    @property
+    def _depths(self) -> tuple[str, ...]:
+        return (_GLANCE, *_DEPTHS) if self._glances else _DEPTHS
+
+    def _is_certain(self, span: Span, known: Sequence[str]) -> bool:
+        """Tell whether more history would leave the span as it is."""
+        cut_off = self.cut_off()
+
+        def is_whole(tips: Sequence[str], beyond: Sequence[str]) -> bool:
+            return cut_off.isdisjoint(parents_beyond(self.repository, tips, beyond))
+
+        if not is_whole([str(span.commit)], known):
+            return False
+        # A commit may only seem new because the known history is cut off above it.
+        if not span.bases:
+            return is_whole(known, ())
+        return not self._glances or all(is_whole(known, [base]) for base in span.bases)
 
     def cut_off(self) -> set[str]:
         """Return the commits whose parents this clone lacks."""
@@ -94,7 +125,7 @@ class Remote:
 
     def _fetch_tip(self, refspec: str) -> None:
         # A full clone must stay full for the steps that follow.
-        self._fetch(_DEPTHS[0] if self.cut_off() else "--no-progress", refspec)
+        self._fetch(self._depths[0] if self.cut_off() else "--no-progress", refspec)
 
     def _fetch(self, option: str, *refspecs: str) -> None:
         self.repository.run(*_FETCH, option, "origin", *refspecs, env=self._env)

@@ -14,6 +14,10 @@ _FIXUP = r"(?:(?:fixup|amend|squash)! )+(.*\S)"
 _COMMITS_SEARCHED = 1_000
 
 
+def is_fixup(subject: str) -> bool:
+    return bool(re.match(_FIXUP, subject))
+
+
 def with_fixups(
     repository: Repository, statements: Statements, signatures: Signatures
 ) -> Statements:

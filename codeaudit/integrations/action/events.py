@@ -13,13 +13,14 @@ from codeaudit.engine.curvature import add_curvature
 from codeaudit.engine.scan import scan_change
 from codeaudit.git.remote import Remote, open_remote
 from codeaudit.git.repository import GitError, Repository
-from codeaudit.git.revisions import Span, commit_spans, resolve
+from codeaudit.git.revisions import Span, commit_spans, resolve, span_commits
 from codeaudit.integrations.action import pulls
 from codeaudit.integrations.action.api import ApiError
 from codeaudit.integrations.action.contributors import find_contributor
 from codeaudit.integrations.action.inputs import Run
 from codeaudit.integrations.action.labels import has_label, overrule
 from codeaudit.plumbing.json_values import dig, items
+from codeaudit.provenance.fixups import is_fixup
 from codeaudit.provenance.notes import FORK_NOTES_REF, NOTES_REF
 
 Target = str | None
@@ -110,9 +111,17 @@ def scan_event(run: Run, request: Request) -> Report:
     repository = Repository()
     setup = target_setup(repository, request, target, [span.head])
     report = scan_change(repository, span, setup)
+    if _needs_history(repository, span, report) and remote.look_back(replace(span, onto=target)):
+        report = scan_change(Repository(), span, setup)
     if report.violations and (original := _before_merging(run, remote, span, pull)):
         report = scan_change(Repository(), original, setup)
     return add_curvature(report.with_notices(*notices), setup.settings)
+
+
+def _needs_history(repository: Repository, span: Span, report: Report) -> bool:
+    """An earlier commit may have held the code of a finding, or may declare its own fixup."""
+    commits = commit_spans(repository, span_commits(repository, span))
+    return bool(report.changes[0].findings) or any(is_fixup(own.subject) for own in commits)
 
 
 def _fetch_fork_notes(run: Run, remote: Remote, pull: object) -> list[str]:
@@ -138,7 +147,7 @@ def _before_merging(run: Run, remote: Remote, merged: Span, pull: object) -> Spa
 def _audit(run: Run, remote: Remote, request: Request) -> Report:
     head = resolve(remote.repository, "HEAD")
     # Any commit may have declared a line that is still there.
-    remote.deepen([head], until=lambda: False)
+    remote.fetch_all_before(head)
     remote.fetch_ref(NOTES_REF)
     options = AuditOptions(head, Path(run.baseline) if run.baseline else None)
     return run_audit(["."], request, options)
