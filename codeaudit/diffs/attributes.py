@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Iterator, Mapping
 from fnmatch import fnmatchcase
 from functools import lru_cache
+from itertools import accumulate
 
 from codeaudit.core.changes import SkipReason
 from codeaudit.plumbing.text import decode, split_lines
@@ -21,8 +22,7 @@ _Setting = tuple[str, bool | None]
 
 def _folders(path: str) -> Iterator[str]:
     """The folders above a path, from the top down, each empty or ending in a slash."""
-    yield ""
-    yield from (path[: index + 1] for index, character in enumerate(path) if character == "/")
+    return accumulate((f"{name}/" for name in path.split("/")[:-1]), initial="")
 
 
 def attribute_files(paths: Iterable[str]) -> set[str]:
