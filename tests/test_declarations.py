@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from codeaudit.provenance.commits import read_statement
 from codeaudit.provenance.description import read_description
-from codeaudit.provenance.signatures import Signatures
+from codeaudit.provenance.signatures import Signatures, words
 from tests.support import AI_PYTHON
 
 PERSON = "A Person <person@example.com>"
@@ -253,3 +253,8 @@ def test_a_hostile_text_takes_no_long_time(piece):
     read(text, author=text)
     read_description(text, SIGNATURES)
     assert time.process_time() - start < 5
+
+
+@given(st.text(st.characters(max_codepoint=127)))
+def test_the_words_of_a_text_do_not_depend_on_whether_it_is_ascii(text):
+    assert words(f"{text} É") == [*words(text), "é"]

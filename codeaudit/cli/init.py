@@ -10,6 +10,7 @@ from codeaudit.cli.output import progress_bar
 from codeaudit.config.ready import READY_POLICIES
 from codeaudit.config.schema import Request, Settings
 from codeaudit.core.errors import CodeauditError
+from codeaudit.plumbing.workers import available_cores
 
 if TYPE_CHECKING:
     from codeaudit.git.repository import Repository
@@ -85,7 +86,8 @@ def init(
         text = READY_POLICIES[policy].settings(policy, declarations_only)
         write_output(repository.root / CONFIG_FILES[0], text)
         _say(f"Wrote {CONFIG_FILES[0]}. A gate follows it once it is on the default branch.")
-    setup = own_setup(checkout(repository), Request())
+    request = Request(Settings(jobs=available_cores()), with_reasons=False, only_verdict=True)
+    setup = own_setup(checkout(repository), request)
     if workflow or action:
         _say(*_write_workflow(repository, action))
     if hooks:

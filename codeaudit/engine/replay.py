@@ -5,13 +5,14 @@ from functools import partial
 from msgspec.structs import replace
 
 from codeaudit.config.setup import Setup
-from codeaudit.core.results import ChangeResult, Report
+from codeaudit.core.results import ChangeResult, Declaration, Report
 from codeaudit.engine.calibrate import run_calibrated
 from codeaudit.engine.pipeline import Pipeline
 from codeaudit.git.defaults import clone_defaults
 from codeaudit.git.repository import Repository, UnreadableError
 from codeaudit.git.revisions import Span, commit_spans, commit_times, find_commit, with_parents
 from codeaudit.plumbing.progress import Progress
+from codeaudit.plumbing.workers import run_jobs
 from codeaudit.provenance.commits import read_statements
 from codeaudit.provenance.gather import gather_span
 
@@ -31,15 +32,19 @@ def _judge_all(spans: list[Span], progress: Progress, pipeline: Pipeline) -> Rep
     repository, signatures = pipeline.repository, pipeline.setup.signatures
     # A commit from `codeaudit declare` arrives with those that it names, as part of their change.
     said = read_statements(repository, [str(span.commit) for span in spans], signatures)
-    results: list[ChangeResult] = []
-    for span in progress(spans, len(spans), "Replaying history"):
-        try:
-            work = gather_span(repository, span, signatures)
-            own = replace(
-                work.statements[span.commit], declarations=said[str(span.commit)].declarations
-            )
-            work = replace(work, statements={**work.statements, span.commit: own})
-            results += pipeline.apart([work]).changes
-        except UnreadableError as error:
-            results.append(ChangeResult(commit=span.commit, error=str(error)))
+    jobs = [(span, said[str(span.commit)].declarations) for span in spans]
+    worker = replace(pipeline, setup=pipeline.setup.for_worker)
+    running = run_jobs(partial(_judge, worker), jobs, pipeline.setup.settings.jobs)
+    results = list(progress(running, len(jobs), "Replaying history"))
     return replace(pipeline.apart([]), changes=results)
+
+
+def _judge(pipeline: Pipeline, job: tuple[Span, tuple[Declaration, ...]]) -> ChangeResult:
+    span, declarations = job
+    try:
+        work = gather_span(pipeline.repository, span, pipeline.setup.signatures)
+        own = replace(work.statements[span.commit], declarations=declarations)
+        work = replace(work, statements={**work.statements, span.commit: own})
+        return pipeline.apart([work]).changes[0]
+    except UnreadableError as error:
+        return ChangeResult(commit=span.commit, error=str(error))

@@ -15,8 +15,9 @@ from codeaudit.provenance.trailers import read_trailer
 
 _COMMITS_A_READ = 10_000
 _MAX_QUOTED = 200
-_TRAILER = re.compile(r"^ {0,3}([A-Za-z][\w-]*) ?:[ \t]*(\S.{0,300})", re.MULTILINE)
-_TRAILER_LINE = re.compile(r"^ {0,3}\w+(?:-\w+)+ ?:.*", re.MULTILINE)
+# A search for a line end is much quicker than one for ^.
+_TRAILER = re.compile(r"\n {0,3}([A-Za-z][\w-]*+) ?:[ \t]*(\S.{0,300})")
+_TRAILER_LINE = re.compile(r"\n {0,3}\w++(?:-\w++)+ ?:.*")
 _SQUASH_SUBJECT = "Squashed commit of the following:"
 _SOURCES = {Form.AUTHOR: "author", Form.FOOTER: "footer", Form.DESCRIPTION: "description"}
 
@@ -39,10 +40,10 @@ def read_statement(
 
 def find_marks(body: str, signatures: Signatures, subject: str = "") -> Iterator[Mark]:
     # Trailers may stand anywhere: a squash merge leaves them between the messages that it joins.
-    for trailer in _TRAILER.finditer(body):
+    for trailer in _TRAILER.finditer(body := f"\n{body}"):
         if found := read_trailer(trailer[1], trailer[2].strip(), signatures):
             yield *found, trailer[0]
-    text = f"{subject}\n\n{_TRAILER_LINE.sub('', body)}"
+    text = f"{subject}\n" + _TRAILER_LINE.sub("\n", body)
     stated = [*read_prose(text, signatures), *read_footers(text, signatures)]
     # A sentence and the table may both find one footer.
     for credit, words in dict(stated[::-1]).items():
@@ -53,6 +54,8 @@ def as_declarations(
     marks: Sequence[Mark], commit: str | None
 ) -> tuple[tuple[Declaration, ...], tuple[Declaration, ...]]:
     """Return the declarations, the most telling first, and the weak signals."""
+    if not marks:
+        return (), ()
     found: tuple[list[Declaration], list[Declaration]] = [], []
     for form, credit, text in sorted(marks, key=lambda mark: mark[1].vagueness):
         source, quoted = _SOURCES.get(form, "trailer"), text.strip()[:_MAX_QUOTED]

@@ -34,6 +34,8 @@ _MADE = (
 _HELP = r"(?:(?:the |some )?(?:help|assistance|aid|support) (?:of|from) )?"
 _AI_MADE = r"(?:ai|llm|genai)[- ](?:assisted|generated|written|authored)"
 _LABEL = r"(?:(?:ai |llm )?(?:usage )?(?:disclosure|disclaimer|note)|full disclosure|ai us(?:ag)?e)"
+# Every claim has one of these, so a mere mention of an agent need not compile them all.
+_VERB = rf"(?i){_MADE}|use|help|worked|wrote"
 # The group holds what must name an AI.
 _CLAIMS = (
     rf"{_SUBJECT}(?:{_BE} )?(?:an? machine-generated {_WORK} )?{_ADVERB}(?:\w+ and )?{_MADE} "
@@ -163,7 +165,7 @@ def _answer(text: str, signatures: Signatures) -> Credit | None:
 
 
 def _claim(sentence: str, signatures: Signatures) -> Credit | None:
-    if not _mentions_ai(sentence, signatures):
+    if not _mentions_ai(sentence, signatures) or not re.search(_VERB, sentence):
         return None
     sentence = re.sub(rf"(?i)^{_LABEL}[^:]{{0,60}}: |^yes\W+", "", sentence)
     claims = (re.match(claim, sentence, re.IGNORECASE) for claim in _CLAIMS)
@@ -202,9 +204,9 @@ def read_footers(text: str, signatures: Signatures) -> Iterator[tuple[Credit, st
     """Find the table's footers, each a whole line, and its links to agents' sessions."""
     lowered = text.lower()
     for footer, credit in signatures.footers:
-        if all(word in lowered for word in footer):
+        if footer[-1] in lowered and all(word in lowered for word in footer):
             lines = (line for line in text.split("\n") if not re.match(_BOX, line))
             yield from ((credit, line) for line in lines if words(plain(line)) == footer)
     for link, credit in signatures.links:
-        if lowered.partition(link)[2][:1].isalnum():
+        if link in lowered and lowered.partition(link)[2][:1].isalnum():
             yield credit, link
