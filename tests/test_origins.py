@@ -168,3 +168,17 @@ def test_a_part_of_a_file_scores_as_a_change_that_added_only_that_part(language,
             [group[2] for group in found], [group[2] for group in expected], atol=1e-3
         )
         assert set(to_lines(span for group in found for span in group[0])) <= set(to_lines(ranges))
+
+
+@pytest.mark.parametrize("replaced", [["limit = 3"], ["archive.close()", "limit = 3"]])
+@pytest.mark.parametrize("moved", ["archive = Zip(path)", "archive = open_archive(path, mode)"])
+def test_a_moved_line_does_not_descend_from_the_line_that_it_replaces(repo, replaced, moved):
+    def text(*lines):
+        return "".join(f"{line}\n" for line in lines)
+
+    steady = [f"step_{number}()" for number in range(9)]
+    repo.commit({"a.py": text(*replaced, *steady)})
+    writer = repo.commit({"a.py": text(*replaced, *steady, moved)})
+    tip = repo.commit({"a.py": text(moved, *steady)})
+    first = origins(Repository(repo.path), tip, Cache(enabled=False))["a.py"][0]
+    assert first.commit == writer

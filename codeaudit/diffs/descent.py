@@ -17,6 +17,8 @@ from codeaudit.diffs.novelty import MIN_MATCH, FileDiff, skeletons
 _COPY_LINES, _COPY_CHARACTERS = 5, 100
 # Of the places that hold the same line, and of the old lines near an edit, so many are tried.
 _PLACES_TRIED = 24
+# Two lines are a good match if they share this much of the words that either has.
+_GOOD_FIT = 0.5
 _ANCHOR_LENGTH = 24
 _SPACE = b" \t\r\"'`,;()"
 _WORD = re.compile(r"\w+")
@@ -60,7 +62,22 @@ class _Removed:
 
         return max(holders[start : start + _PLACES_TRIED], key=fit)
 
-    def similar(self, line: str, skeleton: str, within: range, near: int) -> int | None:
+    def closest(
+        self, line: str, added: list[str], n: int, in_hunk: range, in_file: range, near: int
+    ) -> int | None:
+        """Prefer a line of the same hunk, unless that is a poor match and another is a good one."""
+        skeleton = added[n]
+        fit, nearby = self._similar(line, skeleton, in_hunk, near)
+        if fit >= _GOOD_FIT:
+            return nearby
+        if skeleton and skeleton in self.holders:
+            return self.same(added, n, near)
+        fit, further = self._similar(line, skeleton, in_file, near)
+        return further if nearby is None or fit >= _GOOD_FIT else nearby
+
+    def _similar(
+        self, line: str, skeleton: str, within: range, near: int
+    ) -> tuple[float, int | None]:
         """Find the line that shares the most words with this one. Ties go to the nearest."""
         start = max(min(near - _PLACES_TRIED // 2, within.stop - _PLACES_TRIED), within.start)
         words, best, found = set(_WORD.findall(line)), (0.0, 0), None
@@ -71,7 +88,7 @@ class _Removed:
                 fit = (shared + 1) / (len(words) + len(others) - shared + 1), -abs(at - near)
                 if fit > best:
                     best, found = fit, at
-        return found
+        return best[0], found
 
 
 class Descent:
@@ -102,8 +119,6 @@ def _match(
     lines: list[str], kept: list[int], removed: _Removed, in_hunk: range, in_file: range
 ) -> dict[int, int]:
     """Map the kept lines of one hunk to removed lines."""
-    if len(lines) == len(in_hunk) == 1:
-        return {0: in_hunk.start}
     added = skeletons(lines)
     if in_hunk and "".join(added) == "".join(removed.skeletons[in_hunk.start : in_hunk.stop]):
         return dict(_rewrapped(added, removed, in_hunk))
@@ -124,11 +139,7 @@ def _match(
         if at is None and removed.holds(found.get(n - 1, -2) + 1, added[n]):
             at = found[n - 1] + 1
         if at is None:
-            at = removed.similar(lines[n], added[n], in_hunk, near)
-        if at is None and added[n] and added[n] in removed.holders:
-            at = removed.same(added, n, near)
-        if at is None:
-            at = removed.similar(lines[n], added[n], in_file, near)
+            at = removed.closest(lines[n], added, n, in_hunk, in_file, near)
         if at is None and in_hunk:
             at = min(near, in_hunk.stop - 1)
         if at is not None:
