@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from codeaudit.plumbing.cache import Cache
-from tests.support import AI_PYTHON, HUMAN_PYTHON
+from tests.support import AI_PYTHON, stdlib
 
 
 @pytest.fixture
@@ -16,7 +16,7 @@ def database():
 
 @pytest.fixture
 def expected(repo, database):
-    repo.commit({"a.py": AI_PYTHON, "b.py": HUMAN_PYTHON})
+    repo.commit({"a.py": AI_PYTHON, "b.py": stdlib("argparse")})
     change = repo.scan("--no-cache")
     assert not database.exists()
     return change

@@ -86,7 +86,8 @@ def test_a_disk_that_fills_up_keeps_the_previous_report(repo):
 
 @pytest.mark.parametrize("home", ["unset HOME", "export HOME=/dev/null/none", "export HOME="])
 def test_no_home_directory(repo, home, tmp_path):
-    repo.commit({"a.py": AI_PYTHON})
+    # Only this much text is worth the cache.
+    repo.commit({"a.py": AI_PYTHON + ("\n" + " " * 99) * 500})
     cache = "" if "none" in home else f"XDG_CACHE_HOME={tmp_path}/cache"
     result = in_shell(
         repo, f"{home}; unset CODEAUDIT_CACHE_DIR XDG_CACHE_HOME; {cache} codeaudit scan"

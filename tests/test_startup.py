@@ -33,7 +33,7 @@ def staged(repo):
 @pytest.mark.parametrize(
     ("arguments", "most"),
     [
-        (("hook", "run", "pre-commit"), 10),
+        (("hook", "run", "pre-commit"), 9),
         (("hook", "run", "commit-msg", ".git/message"), 11),
         (("hook", "run", "commit-msg", ".git/message", "--fail-on=undeclared"), 12),
         (("scan",), 12),
@@ -72,6 +72,15 @@ def test_a_hook_with_nothing_to_score_imports_nothing_heavy(repo, server, hook, 
     )
     assert ("Declared as AI-written" if is_declared else "Nothing to score") in said
     assert not names & {"numpy", "rich", "tree_sitter", "pathspec", "sqlite3", "tomllib"}
+
+
+@pytest.mark.bundled_model
+def test_a_small_change_is_scored_without_the_cache_or_other_grammars(staged):
+    names, said = imports_of(staged, "hook", "run", "commit-msg", ".git/message")
+    assert "scored lines" in said and "numpy" in names
+    assert not names & {"rich", "sqlite3", "hashlib", "tomllib", "multiprocessing", "statistics"}
+    grammars = {name.partition(".")[0] for name in names if name.startswith("tree_sitter_")}
+    assert grammars == {"tree_sitter_python"}
 
 
 def test_a_hook_scores_declared_code_for_a_report_that_shows_scores(staged):

@@ -32,6 +32,8 @@ Value = TypeVar("Value")
 
 # Less text than this does not repay a worker process.
 _JOB_CHARACTERS = 1_000_000
+# Less than this is scored in about the time that it takes to open the cache.
+_CACHED_CHARACTERS = 50_000
 _EXCERPT_LINES = 6
 _EXCERPT_COLUMNS = 240
 
@@ -201,6 +203,16 @@ class Detector(Struct, frozen=True):
         kind: Any,
     ) -> list[Value]:
         """Get each value from the cache or a worker. `inputs` gives all that `work` reads."""
+
+        def size(item: Item) -> int:
+            return len(inputs(item)[0].text)
+
+        def compute(missing: list[Item]) -> Iterator[Value]:
+            jobs = list(batches(missing, size, _JOB_CHARACTERS))
+            return (value for values in run_jobs(work, jobs, self.jobs) for value in values)
+
+        if sum(map(size, items)) < _CACHED_CHARACTERS:
+            return list(compute(items))
         from codeaudit.plumbing.cache import Cache, cache_key
 
         def key(item: Item) -> bytes:
@@ -208,10 +220,6 @@ class Detector(Struct, frozen=True):
             return cache_key(
                 self.model.digest, work.__name__, file.language, repr(lines), file.text
             )
-
-        def compute(missing: list[Item]) -> Iterator[Value]:
-            jobs = list(batches(missing, lambda item: len(inputs(item)[0].text), _JOB_CHARACTERS))
-            return (value for values in run_jobs(work, jobs, self.jobs) for value in values)
 
         return Cache(self.cache).map(compute, items, key, kind)
 

@@ -1,6 +1,5 @@
 """The ensemble, and its file: a zip of plain arrays with a JSON header. Nothing is unpickled."""
 
-import hashlib
 import io
 import json
 import mmap
@@ -118,6 +117,8 @@ def _as_array(content: bytes | memoryview) -> Any:
 
 def save_model(model: Model, header: Header, path: Path) -> Header:
     """Returns the header as written: its id is a hash of everything else in the file."""
+    import hashlib
+
     members, header = {}, replace(header, format=MODEL_FORMAT)
     for name in _PARTS:
         for field, array in (asdict(part) if (part := getattr(model, name)) else {}).items():

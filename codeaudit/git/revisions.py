@@ -147,13 +147,14 @@ def require_parents(repository: Repository, spans: Sequence[Span]) -> None:
 
 def pending_commit(repository: Repository, message: str) -> tuple[str, str]:
     """Return the author and the message that git would store for the commit in the making."""
-    draft = to_bytes(message.partition(_SCISSORS)[0])
+    author = repository.text("var", "GIT_AUTHOR_IDENT")
+    if not (draft := to_bytes(message.partition(_SCISSORS)[0])):
+        return author, ""
     cleanup = repository.config(r"^commit\.cleanup$").get("commit.cleanup", "default")
     # Git tells a hook that it opened no editor, as with -m, and then keeps the lines with #.
     was_edited = os.environ.get("GIT_EDITOR") != ":"
     strip = ["--strip-comments"] * (cleanup == "strip" or (cleanup == "default" and was_edited))
-    stored = repository.run("stripspace", *strip, stdin=draft) if draft else b""
-    return repository.text("var", "GIT_AUTHOR_IDENT"), to_text(stored)
+    return author, to_text(repository.run("stripspace", *strip, stdin=draft))
 
 
 def staged_span(repository: Repository) -> Span:

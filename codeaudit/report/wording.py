@@ -39,9 +39,7 @@ ARRIVALS = {
     Arrival.DIRECT: "with no sign of a review or a merge",
 }
 # Controls, direction overrides, line separators, and the bytes of a name that is not UTF-8.
-_UNPRINTABLE = re.compile(
-    r"[\x00-\x1f\x7f-\x9f\u200e\u200f\u2028-\u202e\u2066-\u2069\ud800-\udfff]"
-)
+_UNPRINTABLE = r"[\x00-\x1f\x7f-\x9f\u200e\u200f\u2028-\u202e\u2066-\u2069\ud800-\udfff]"
 _NOTICES_SHOWN = 30
 _REMEDIES_SHOWN = 4
 _WORKFLOW_COMMAND = re.compile(r"(?m)^(\s*:)(?=:)|(##)(?=\[)")
@@ -49,7 +47,9 @@ _WORKFLOW_COMMAND = re.compile(r"(?m)^(\s*:)(?=:)|(##)(?=\[)")
 
 def printable(text: str) -> str:
     """Make one line that a terminal shows and does not obey."""
-    return _UNPRINTABLE.sub(lambda match: ascii(match[0])[1:-1], text)
+    if text.isprintable():
+        return text
+    return re.sub(_UNPRINTABLE, lambda match: ascii(match[0])[1:-1], text)
 
 
 def shown_code(lines: Iterable[str]) -> str:
