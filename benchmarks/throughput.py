@@ -1,10 +1,12 @@
 """Cold `audit` and `history` on one core, against tree-sitter's bare parse and against bandit.
 
-    python benchmarks/throughput.py REPOSITORY SOURCE...
+    python benchmarks/throughput.py audit SOURCE...
+    python benchmarks/throughput.py history CLONE...
 
-`history` runs over the last 1,000 commits of REPOSITORY.
+`history` runs over the last 1,000 commits of each clone. Times are CPU seconds of all processes.
 """
 
+import os
 import subprocess
 import sys
 import tempfile
@@ -18,45 +20,52 @@ from codeaudit.git.entries import list_entries
 from codeaudit.git.repository import Repository
 from codeaudit.git.revisions import commit_spans
 from codeaudit.languages.grammar import load_grammar
-from codeaudit.languages.registry import language_by_suffix
+from codeaudit.languages.registry import LANGUAGES, language_by_suffix
 
 LINES = 400_000
+# A smaller tree would measure the start of the program.
+FEWEST_LINES = 50_000
 COMMITS = 1_000
 RUNS = 2
 
 
-def fastest(work):
-    def once():
-        start = time.perf_counter()
-        work()
-        return time.perf_counter() - start
+def seconds_of(work):
+    def spent():
+        return time.process_time() + sum(os.times()[2:4])
 
-    return min(once() for _ in range(RUNS))
+    start = spent()
+    work()
+    return spent() - start
 
 
-def cold(*arguments):
-    runs = []
-    for _ in range(RUNS):
-        with tempfile.TemporaryDirectory() as cache:
-            runs.append(measure(*arguments, "--jobs=1", cache=cache))
-    return min(runs, key=lambda run: run.seconds)
+def run(*arguments, times=1):
+    """The first run has a cold cache."""
+    with tempfile.TemporaryDirectory() as cache:
+        return [measure(*arguments, "--jobs=1", cache=cache).cpu_seconds for _ in range(times)]
 
 
 def audit(tree, language, texts):
     write_tree(tree, language, texts)
     lines, parser = sum(text.count("\n") for text in texts), load_grammar(language).parser
     contents = [text.encode() for text in texts]
-    parse = fastest(lambda: all(map(parser.parse, contents)))
-    ours = cold("audit", tree)
+    parse = min(seconds_of(lambda: all(map(parser.parse, contents))) for _ in range(RUNS))
+    (summary,), (full,) = run("audit", tree), run("audit", tree, "--format=json")
     print(
-        f"audit, {lines:,} lines of {language}: {lines / ours.seconds:,.0f} lines a second, "
-        f"{parse / ours.seconds:.2f} of the parse rate, {ours.main_megabytes:.0f} MB"
+        f"audit, {lines:,} lines of {language}: {lines / summary:,.0f} lines a second, "
+        f"{parse / summary:.2f} of the parse rate; as JSON {parse / full:.2f}"
     )
     if language == "python":
-        start = time.perf_counter()
         bandit = [COMMAND.with_name("bandit"), "--quiet", "--exit-zero", "--recursive", tree]
-        subprocess.run(bandit, check=True, capture_output=True)
-        print(f"  {(time.perf_counter() - start) / ours.seconds:.1f}x bandit")
+        theirs = seconds_of(lambda: subprocess.run(bandit, check=True, capture_output=True))
+        print(f"  {theirs / summary:.1f} times as fast as bandit; as JSON {theirs / full:.1f}")
+
+
+def audits(sources):
+    for name, texts in gather(sources, LINES).items():
+        # The bare parser cannot read a file that only embeds its code.
+        if not LANGUAGES[name].code_in and sum(t.count("\n") for t in texts) >= FEWEST_LINES:
+            with tempfile.TemporaryDirectory() as folder:
+                audit(Path(folder), name, texts)
 
 
 def history(path):
@@ -75,13 +84,18 @@ def history(path):
             for file in files:
                 load_grammar(language_by_suffix(file.path)).parser.parse(contents[file.content])
 
-    alone, ours = fastest(read_and_parse), cold("-C", path, "history", f"{start}..HEAD")
-    ratio = ours.seconds / alone
-    print(f"history, {len(commits):,} commits: {ours}; {ratio:.2f}x reading and parsing")
+    alone = min(seconds_of(read_and_parse) for _ in range(RUNS))
+    first, second = run("-C", path, "history", f"{start}..HEAD", times=2)
+    print(
+        f"{path}, {len(commits):,} commits: {first:.1f} s, {first / alone:.2f} times reading and "
+        f"parsing; again {second:.2f} s, {first / second:.1f} times as fast"
+    )
+
+
+def histories(paths):
+    for path in paths:
+        history(path)
 
 
 if __name__ == "__main__":
-    history(sys.argv[1])
-    for name, its_texts in gather(sys.argv[2:], LINES).items():
-        with tempfile.TemporaryDirectory() as folder:
-            audit(Path(folder), name, its_texts)
+    {"audit": audits, "history": histories}[sys.argv[1]](sys.argv[2:])

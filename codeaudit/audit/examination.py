@@ -206,7 +206,8 @@ def _trend(
     spans = commit_spans(repository, ancestors(repository, tip))
     newest = _ordinal(spans[0].month)
     commits = [str(span.commit) for span in spans if newest - _ordinal(span.month) < months]
-    changes = run_calibrated(repository, setup, lambda run: run.each(commits, progress)).changes
+    counting = replace(setup, detector=replace(setup.detector, explains=False))
+    changes = run_calibrated(repository, counting, lambda run: run.each(commits, progress)).changes
     within = (
         replace(change, groups=[g for g in change.groups if g.path.startswith(tree.prefix)])
         for change in changes

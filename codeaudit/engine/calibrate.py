@@ -104,7 +104,7 @@ def calibrate(
     times = commit_times(repository, tip, "--no-merges")
     earlier = [commit for commit, time in times.items() if time < end][:_MAX_COMMITS]
     later = [commit for commit, time in times.items() if time >= end][:later_commits]
-    detector = setup.detector.calibrated(None)
+    detector = replace(setup.detector.calibrated(None), explains=False)
     plain = Pipeline(
         repository, replace(setup, guarded=False, request=Request(), detector=detector)
     )
