@@ -7,7 +7,6 @@
 Times are CPU seconds of all processes, on one core.
 """
 
-import os
 import random
 import re
 import string
@@ -17,7 +16,7 @@ import tempfile
 from collections import Counter
 from pathlib import Path
 
-from measuring import measure
+from measuring import measure, seconds_of
 
 from codeaudit.config.schema import Config
 from codeaudit.diffs.novelty import skeletons
@@ -37,9 +36,7 @@ def seconds_of_log(clone):
     """Only source is printed, which takes less time, and which no partial clone here lacks."""
     source = [f"*.{suffix}" for language in LANGUAGES.values() for suffix in language.suffixes]
     command = ["git", "-C", clone, "log", "--full-history", "-p", "-U0", "-M", "--", *source]
-    before = sum(os.times()[2:4])
-    subprocess.run(command, stdout=subprocess.DEVNULL, check=True)
-    return sum(os.times()[2:4]) - before
+    return seconds_of(lambda: subprocess.run(command, stdout=subprocess.DEVNULL, check=True))
 
 
 def export(repository, folder):

@@ -12,11 +12,11 @@ import os
 import random
 import sys
 import tempfile
-import time
 import zipfile
+from functools import partial
 from pathlib import Path
 
-from measuring import measure
+from measuring import measure, seconds_of
 
 from codeaudit.audit.fleet import AuditOptions, run_audit
 from codeaudit.config.schema import Request, Settings
@@ -56,8 +56,7 @@ def cores(scratch, source):
         with (tree / group["path"]).open("a") as stream:
             stream.write("class Added {}\n")
         warm = measure("audit", tree, "--jobs=2", cache=cache)
-        ratios = (f"{cold.seconds / warm.seconds:.1f}x" for cold in (one, two))
-        print(f"one file changed: {warm}; against one and two cores, {' and '.join(ratios)}")
+        print(f"one file changed: {warm}; {one.cpu_seconds / warm.cpu_seconds:.1f}x in CPU time")
 
 
 def tenfold(scratch, source):
@@ -78,16 +77,14 @@ def reports(scratch, source):
     def audit(files):
         for number in range(files):
             (tree / f"m{number}.py").write_text(f"{text}copy = {number}\n", encoding="utf-8")
-        start = time.perf_counter()
-        report = run_audit([str(tree)], request, AuditOptions(with_source=True))
-        return report, len(report.changes[0].findings), time.perf_counter() - start
+        found, options = [], AuditOptions(with_source=True)
+        seconds = seconds_of(lambda: found.append(run_audit([str(tree)], request, options)))
+        return found[0], len(found[0].changes[0].findings), seconds
 
     report, findings, cold = audit(FINDINGS // audit(1)[1] + 1)
     print(f"{findings:,} findings: {cold:.1f} s")
     for name in FORMATS:
-        start = time.perf_counter()
-        write_report(report, name, io.StringIO())
-        seconds = time.perf_counter() - start
+        seconds = seconds_of(partial(write_report, report, name, io.StringIO()))
         print(f"{name}: {seconds:.2f} s, {seconds / cold:.1%} of the audit")
 
 

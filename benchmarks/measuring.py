@@ -58,6 +58,17 @@ def measure(*arguments, cache):
         return Measurement(seconds, cpu, main, max(peaks.values(), default=0), output.read())
 
 
+def seconds_of(work):
+    """Count the CPU time of this process, and of those that the work starts."""
+
+    def spent():
+        return time.process_time() + sum(os.times()[2:4])
+
+    start = spent()
+    work()
+    return spent() - start
+
+
 def _peak(pid):
     status = Path(f"/proc/{pid}/status").read_text()
     return int(status.split("VmHWM:")[1].split()[0]) * 1024 / _MEGABYTE

@@ -6,15 +6,13 @@
 `history` runs over the last 1,000 commits of each clone. Times are CPU seconds of all processes.
 """
 
-import os
 import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
 
 from inputs import gather, write_tree
-from measuring import COMMAND, measure
+from measuring import COMMAND, measure, seconds_of
 
 from codeaudit.git.entries import list_entries
 from codeaudit.git.repository import Repository
@@ -27,15 +25,6 @@ LINES = 400_000
 FEWEST_LINES = 50_000
 COMMITS = 1_000
 RUNS = 2
-
-
-def seconds_of(work):
-    def spent():
-        return time.process_time() + sum(os.times()[2:4])
-
-    start = spent()
-    work()
-    return spent() - start
 
 
 def run(*arguments, times=1):
