@@ -1,9 +1,10 @@
-"""Small changes through every interface, as multiples of the start-up floor.
+"""Small changes through every interface, beside the start-up floor and three other hooks.
 
+    pip install bandit commit-check no-ai-marks
     python benchmarks/startup.py SOURCE...
 
 A hook's time is that of the git command with the hook, less that without it. Each run has a cold
-cache. Each figure is the median of several runs that alternate with runs of the floor.
+cache. Every round runs each case once, and a figure is the median of the rounds.
 """
 
 import os
@@ -13,6 +14,8 @@ import subprocess
 import sys
 import tempfile
 import time
+from functools import partial
+from itertools import count
 from pathlib import Path
 
 from inputs import edit, file_name, gather
@@ -20,10 +23,22 @@ from measuring import COMMAND, measure
 
 sys.path.insert(0, str(Path(__file__).parent.parent))
 from tests.runner import Api, Runner
-from tests.support import AI_PYTHON, Repo, copy_project
+from tests.support import AI_PYTHON, Repo, copy_project, script
 
-RUNS = 7
-FLOOR = [sys.executable, "-c", "import click, numpy, tree_sitter, rich"]
+ROUNDS = 11
+FLOOR = "import numpy, tree_sitter, tree_sitter_python"
+PEERS = {
+    "no-ai-marks staged": ("pre-commit", "no-ai-marks staged"),
+    "no-ai-marks message": ("commit-msg", 'no-ai-marks message "$1"'),
+    "commit-check": ("commit-msg", 'commit-check --message "$1"'),
+    "bandit": ("pre-commit", "bandit --quiet --exit-zero a.py"),
+}
+YARDSTICKS = ("floor", "no-ai-marks staged", "commit-check")
+MESSAGE = "feat: read the options\n\nThe parser now keeps quotes."
+DECLARED = f"{MESSAGE}\n\nCo-authored-by: Claude <noreply@anthropic.com>"
+FORMATS = ("terminal", "json", "sarif", "markdown", "github", "gitlab", "csv", "html")
+
+_numbers = count()
 
 
 def seconds(command, cwd=None):
@@ -33,105 +48,140 @@ def seconds(command, cwd=None):
     return time.perf_counter() - start
 
 
-def show(name, timed, memory=""):
-    seconds(FLOOR), timed()
-    pairs = [(timed(), seconds(FLOOR)) for _ in range(RUNS)]
-    ours, floor = map(statistics.median, zip(*pairs, strict=True))
-    print(f"{name}: {ours * 1000:.0f} ms, {ours / floor:.2f}x of {floor * 1000:.0f} ms{memory}")
+def command(repo, *arguments):
+    return partial(seconds, [COMMAND, *arguments], repo.path)
 
 
-def command(name, repo, *arguments):
-    peak = measure("-C", repo.path, *arguments, cache=repo.path / ".git/cache").main_megabytes
-    show(name, lambda: seconds([COMMAND, *arguments], repo.path), f", {peak:.0f} MB")
-
-
-def with_edit(path, name, texts):
-    before, after = edit(texts, 200)
-    repo = Repo.create(path)
-    repo.commit({name: before})
-    repo.commit({name: after})
+def repository(scratch, *commits):
+    repo = Repo.create(scratch / f"repository{next(_numbers)}")
+    repo.git("config", "gc.auto", "0")
+    for files in commits:
+        repo.commit(files)
     return repo
 
 
+def with_edit(scratch, language, sources):
+    name = file_name(language, 0)
+    return repository(scratch, *({name: text} for text in edit(sources[language], 200)))
+
+
+def added_by(hook, repo, git_command, undo):
+    """Return a timer of what a hook's script adds to a git command."""
+
+    def timed(mode):
+        hook.chmod(mode)
+        taken = seconds(["git", *git_command], repo.path)
+        undo()
+        return taken
+
+    return lambda: timed(0o755) - timed(0o644)
+
+
+def installed(repo, hook_type):
+    assert repo.codeaudit("hook", "install", hook_type).returncode == 0
+    return repo.path / repo.git("rev-parse", "--git-path", f"hooks/{hook_type}")
+
+
+def on_commit(scratch, base, files, message, install):
+    repo = repository(scratch, base, files)
+    uncommit = partial(repo.git, "reset", "--soft", "HEAD~1")
+    uncommit()
+    return added_by(install(repo), repo, ["commit", "-m", message], uncommit)
+
+
+def on_push(scratch, base, commits, message, hook_type):
+    repo = repository(scratch, base)
+    start, server = repo.git("rev-parse", "HEAD"), repo.clone(f"{repo.path}.git", "--bare")
+    repo.git("remote", "add", "origin", server.path)
+    repo.git("fetch", "-q")
+    for files in commits:
+        repo.commit(files, message)
+
+    def unpush():
+        server.git("update-ref", "refs/heads/main", start)
+        repo.git("update-ref", "refs/remotes/origin/main", start)
+
+    hook = installed(server if hook_type == "pre-receive" else repo, hook_type)
+    return added_by(hook, repo, ["push", "origin", "main"], unpush)
+
+
+def peers(scratch, sources):
+    def install(hook_type, line, repo):
+        script(hook := repo.path / ".git/hooks" / hook_type, f"exec {COMMAND.parent}/{line}")
+        return hook
+
+    yield "floor", partial(seconds, [sys.executable, "-c", FLOOR])
+    before, after = ({"a.py": text} for text in edit(sources["python"], 200))
+    for name, hook in PEERS.items():
+        yield name, on_commit(scratch, before, after, MESSAGE, partial(install, *hook))
+
+
+def hooks(scratch, sources):
+    before, after = ({"a.py": text} for text in edit(sources["python"], 200))
+    pieces = ["".join(t.splitlines(True)[:100]) for t in sources["python"] if t.count("\n") > 100]
+    many = [{f"m{number}.py": text} for number, text in enumerate(pieces[:50])]
+    changes = {
+        "200 lines": ([after], MESSAGE, ("pre-commit", "commit-msg")),
+        "nothing to score": ([{"notes.txt": "Notes.\n"}], MESSAGE, ("pre-commit", "commit-msg")),
+        "200 declared lines": ([after], DECLARED, ("commit-msg",)),
+        "50 commits, 5,000 lines": (many, MESSAGE, ()),
+    }
+    for name, (commits, message, commit_hooks) in changes.items():
+        for hook in commit_hooks:
+            install = partial(installed, hook_type=hook)
+            yield f"{hook}, {name}", on_commit(scratch, before, commits[0], message, install)
+        for hook in ("pre-push", "pre-receive"):
+            yield f"{hook}, {name}", on_push(scratch, before, commits, message, hook)
+    install = partial(installed, hook_type="prepare-commit-msg")
+    yield "prepare-commit-msg", on_commit(scratch, before, after, MESSAGE, install)
+
+
 def scans(scratch, sources):
-    for language, texts in sources.items():
-        repo = with_edit(scratch / language, file_name(language, 0), texts)
-        command(f"scan, 200 lines of {language}", repo, "scan", "HEAD")
-    command("--help", repo, "--help")
-    repo.commit({f"ai{n}.py": f"{AI_PYTHON}copy = {n}\n" for n in range(3)})
-    for name in ("terminal", "json", "sarif", "markdown", "github", "gitlab", "csv", "html"):
-        command(f"scan with findings, {name}", repo, "scan", "HEAD", f"--format={name}")
-    command("explain", repo, "explain", "ai0.py:20")
+    for language in sources:
+        repo = with_edit(scratch, language, sources)
+        yield f"scan, 200 lines of {language}", command(repo, "scan", "HEAD")
+    repo = repository(scratch, {"README": ""})
+    repo.commit({f"ai{number}.py": f"{AI_PYTHON}copy = {number}\n" for number in range(3)})
+    for name in FORMATS:
+        yield f"scan with findings, {name}", command(repo, "scan", "HEAD", f"--format={name}")
+    yield "explain", command(repo, "explain", "ai0.py:20")
+
+
+def other_commands(scratch, sources):
+    repo = with_edit(scratch, "python", sources)
+    peak = measure("-C", repo.path, "scan", "HEAD", cache=scratch / "cache").main_megabytes
+    print(f"A scan of 200 lines peaks at {peak:.0f} MB.")
+    (description := scratch / "description").write_text(f"{MESSAGE}\n\n- [x] I ran it.\n\n" * 50)
+    yield "scan --description", command(repo, "scan", "HEAD", f"--description={description}")
+    program = "from codeaudit import api; api.render(api.scan('.', 'HEAD'))"
+    yield "the Python API", partial(seconds, [sys.executable, "-c", program], repo.path)
+    yield "doctor", command(repo, "doctor")
+    yield "--help", command(repo, "--help")
+
+    def undone(*arguments):
+        taken = command(repo, *arguments)()
+        repo.git("reset", "-q", "--hard", head), repo.git("clean", "-qf")
+        return taken
+
+    head = repo.git("rev-parse", "HEAD")
+    yield "declare", partial(undone, "declare", "HEAD", "--agent=Claude")
+    yield "init, with one change to replay", partial(undone, "init", "--policy=disclose")
 
 
 def large_repository(scratch, sources):
     before, after = edit(sources["python"], 200)
-    repo = Repo.create(scratch / "large")
-    repo.git("config", "gc.auto", "0")
-    repo.commit({f"d{n % 1_000}/m{n}.py": "x = 1\n" for n in range(100_000)} | {"a.py": before})
+    files = {f"d{number % 1_000}/m{number}.py": "x = 1\n" for number in range(100_000)}
+    repo = repository(scratch, files | {"a.py": before})
     repo.write({"a.py": after})
     repo.git("add", "a.py")
     time.sleep(1)  # git reads again every file that is as new as its index
-    repo.git("status")
-    command("100,000 files, scan --staged", repo, "scan", "--staged")
-    command("100,000 files, bare scan", repo, "scan")
-    repo.commit()
-    command("100,000 files, scan HEAD", repo, "scan", "HEAD")
+    yield "100,000 files, git status", partial(seconds, ["git", "status"], repo.path)
+    yield "100,000 files, bare scan", command(repo, "scan")
+    yield "100,000 files, scan --staged", command(repo, "scan", "--staged")
 
 
-def hook(name, hooked, hook_type, repo, git_command, undo):
-    def timed(*options):
-        taken = seconds(["git", *options, *git_command], repo.path)
-        undo()
-        return taken
-
-    assert hooked.codeaudit("hook", "install", hook_type).returncode == 0
-    script = hooked.path / hooked.git("rev-parse", "--git-path", f"hooks/{hook_type}")
-
-    def difference():
-        script.chmod(0o644)
-        plain = timed()
-        script.chmod(0o755)
-        return timed() - plain
-
-    show(f"{hook_type}, {name}", difference)
-    script.unlink()
-
-
-def hooks(scratch, sources):
-    before, after = edit(sources["python"], 200)
-    pieces = ["".join(t.splitlines(True)[:100]) for t in sources["python"] if t.count("\n") > 100]
-    changes = {
-        "no supported code": [{"notes.txt": "Notes.\n"}],
-        "200 lines": [{"a.py": after}],
-        "50 commits, 5,000 lines": [{f"m{n}.py": text} for n, text in enumerate(pieces[:50])],
-    }
-    for number, (name, commits) in enumerate(changes.items()):
-        repo = Repo.create(scratch / f"hooked{number}")
-        base = repo.commit({"a.py": before})
-        server = repo.clone(scratch / f"server{number}.git", "--bare")
-        repo.git("remote", "add", "origin", server.path)
-        repo.git("fetch", "-q")
-        for files in commits:
-            repo.commit(files)
-
-        def unpush(repo=repo, server=server, base=base):
-            server.git("update-ref", "refs/heads/main", base)
-            repo.git("update-ref", "refs/remotes/origin/main", base)
-
-        for hooked, hook_type in ((repo, "pre-push"), (server, "pre-receive")):
-            hook(name, hooked, hook_type, repo, ["push", "origin", "main"], unpush)
-
-        def uncommit(repo=repo, base=base):
-            repo.git("reset", "--soft", base)
-
-        uncommit()
-        for hook_type in ("pre-commit", "commit-msg") if len(commits) == 1 else ():
-            hook(name, repo, hook_type, repo, ["commit", "-m", "change"], uncommit)
-
-
-def action(scratch, sources):
-    repo = with_edit(scratch / "pushed", "a.py", sources["python"])
+def action(scratch, sources, api):
+    repo = with_edit(scratch, "python", sources)
     before, after = repo.git("rev-parse", "HEAD~1", "HEAD").split()
     event = {"ref": "refs/heads/main", "before": before, "after": after, "commits": []}
     event["repository"] = {"default_branch": "main"}
@@ -146,18 +196,26 @@ def action(scratch, sources):
         assert not job.code, job.log
         return time.perf_counter() - start
 
-    with Api() as api:
-        print(f"the Action's steps, with the install: {timed():.1f} s")
-        show("the Action's steps, installed", timed)
-        api.shutdown()
+    yield "the Action's steps, installed", timed
+
+
+def show(cases):
+    """The first round only warms the machine up."""
+    _, *rounds = ({name: timed() for name, timed in cases.items()} for _ in range(ROUNDS + 1))
+    medians = {name: statistics.median(times[name] for times in rounds) for name in cases}
+    print(f"{'':42}{'ms':>5}", *(f"{'x ' + name:>20}" for name in YARDSTICKS))
+    for name, median in medians.items():
+        ratios = (f"{median / medians[yardstick]:20.2f}" for yardstick in YARDSTICKS)
+        print(f"{name:42}{median * 1000:5.0f}", *ratios)
 
 
 if __name__ == "__main__":
     found = gather(sys.argv[1:], lines=60_000)
     os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
-    for part in (scans, large_repository, hooks, action):
-        with tempfile.TemporaryDirectory() as folder:
-            Path(folder, "config").write_text("[user]\nname = A\nemail = a@example.com\n")
-            os.environ["GIT_CONFIG_GLOBAL"] = f"{folder}/config"
-            os.environ["CODEAUDIT_CACHE_DIR"] = f"{folder}/cache"
-            part(Path(folder), found)
+    with tempfile.TemporaryDirectory() as folder, Api() as api:
+        Path(folder, "config").write_text("[user]\nname = A\nemail = a@example.com\n")
+        os.environ["GIT_CONFIG_GLOBAL"] = f"{folder}/config"
+        os.environ["CODEAUDIT_CACHE_DIR"] = f"{folder}/cache"
+        parts = (peers, hooks, scans, other_commands, large_repository, partial(action, api=api))
+        show({name: timed for part in parts for name, timed in part(Path(folder), found)})
+        api.shutdown()
