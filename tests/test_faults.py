@@ -9,7 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 import psutil
 import pytest
 
-from tests.support import AI_PYTHON, BIN, HUMAN_PYTHON, assert_one_line_error, run, stdlib
+from tests.support import AI_PYTHON, BIN, HUMAN_PYTHON, assert_one_line_error, run, script, stdlib
 
 
 def in_shell(repo, script, **options):
@@ -177,12 +177,14 @@ def test_a_link_that_the_repository_tracks_does_not_redirect_a_report(repo, tmp_
 
 
 def test_a_git_that_is_too_old_is_refused_before_it_reads_a_repository(repo, tmp_path):
-    (tmp_path / "git").write_text('#!/bin/sh\necho "$*" >> "$0.log"\necho git version 2.30.2\n')
-    (tmp_path / "git").chmod(0o755)
+    # It answers as git 2.30 does, and records any command that it would have carried out.
+    script(
+        tmp_path / "git",
+        'for word; do case $word in --config-env*) echo "unknown option: $word" >&2; exit 129;;\n'
+        'esac; done; echo "$word" >> "$0.log"; echo git version 2.30.2',
+    )
     for command in ("scan", "audit"):
         assert_one_line_error(
             repo.codeaudit(command, env={"PATH": str(tmp_path)}), "2.30.2", "2.31"
         )
-    assert {line.split()[-1] for line in (tmp_path / "git.log").read_text().splitlines()} == {
-        "version"
-    }
+    assert set((tmp_path / "git.log").read_text().split()) == {"version"}

@@ -1,11 +1,10 @@
 """What a small run pays for: its imports and its git processes. Nothing here is timed."""
 
 import json
-import os
 
 import pytest
 
-from tests.support import AI_PYTHON, DECLARING, HUMAN_PYTHON, assert_one_line_error, run, script
+from tests.support import AI_PYTHON, DECLARING, HUMAN_PYTHON
 
 
 @pytest.fixture
@@ -115,16 +114,3 @@ def test_a_bare_scan_sees_more_edits_than_fit_a_command_line(repo):
     repo.commit(dict.fromkeys(names, "x = 1\n"))
     repo.write({name: f"x = 1\ny = {number}\n" for number, name in enumerate(names)})
     assert {group["path"] for group in repo.scan()["groups"]} == set(names)
-
-
-def test_an_older_git_is_refused_though_no_run_asks_for_the_version(repo, tmp_path, git_commands):
-    assert "version" not in git_commands(repo, "scan")
-    # This is how git 2.30 answers.
-    script(
-        tmp_path / "git",
-        'for word; do case $word in --config-env*) echo "unknown option: $word" >&2; exit 129;;\n'
-        "version) echo git version 2.30.2; exit;; esac; done\n"
-        f'exec {run("which", "git").stdout.strip()} "$@"',
-    )
-    path = f"{tmp_path}{os.pathsep}{os.environ['PATH']}"
-    assert_one_line_error(repo.codeaudit("scan", env={"PATH": path}), "git 2.30.2 is too old")
