@@ -1,9 +1,13 @@
 """What a small run pays for: its imports and its git processes. Nothing here is timed."""
 
 import json
+import random
 
 import pytest
 
+from codeaudit.git.entries import list_entries
+from codeaudit.git.repository import Repository
+from codeaudit.git.revisions import Span, Uncommitted
 from tests.support import AI_PYTHON, DECLARING, HUMAN_PYTHON
 
 
@@ -114,3 +118,31 @@ def test_a_bare_scan_sees_more_edits_than_fit_a_command_line(repo):
     repo.commit(dict.fromkeys(names, "x = 1\n"))
     repo.write({name: f"x = 1\ny = {number}\n" for number, name in enumerate(names)})
     assert {group["path"] for group in repo.scan()["groups"]} == set(names)
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_naming_the_edited_files_to_git_changes_no_listing(repo, monkeypatch, seed):
+    draw, names = random.Random(seed), ["a.py", "d/b.py", "*.py", ":(x) é.py", "d/e/c.py"]
+    texts = {name: "".join(f"x{n} = {name!r}\n" for n in range(20)) for name in names}
+    base = repo.commit(texts)
+    steps = [
+        lambda name: repo.write({name: f"{texts[name]}y = {draw.random()}\n"}),
+        lambda name: repo.write({name: texts[name]}),
+        lambda name: (repo.path / name).unlink(missing_ok=True),
+        lambda name: repo.try_git("mv", name, f"moved{len(name)}.py"),
+        lambda name: repo.try_git("rm", "-f", "--cached", f":(literal){name}"),
+        lambda name: repo.try_git("add", f":(literal){name}"),
+        lambda name: repo.try_git("add", "--intent-to-add", f":(literal){name}"),
+        lambda name: repo.try_git("commit", "-m", "step"),
+    ]
+
+    def listed():
+        span = Span((base,), Uncommitted.WORK_TREE, "")
+        return list_entries(Repository(repo.path), [span])
+
+    for _ in range(10):
+        draw.choice(steps)(draw.choice(names))
+        with monkeypatch.context() as patch:
+            patch.setattr("codeaudit.git.entries._MAX_PATHSPEC_CHARACTERS", 0)
+            whole = listed()
+        assert listed() == whole

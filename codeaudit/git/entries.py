@@ -124,10 +124,10 @@ def _uncommitted(
     status = ("status", "--porcelain", "-z", "--no-renames", "-uall", "--ignore-submodules=dirty")
     records = to_text(repository.query(*status, "--", *pathspecs, env=env)).split("\0")[:-1]
     untracked = [record[3:] for record in records if record.startswith("??")]
-    edited = {record[3:] for record in records}
+    edited = {record[3:] for record in records if not record.startswith("??")}
     entries: list[Entry] = []
     touched = set()
-    within = pathspecs or _worth_comparing(repository, base, edited.difference(untracked))
+    within = pathspecs or _worth_comparing(repository, base, edited)
     for entry in next(
         parse_raw(repository.query("diff-index", *_RAW, base, "--", *within, env=env))
     ):
