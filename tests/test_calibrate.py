@@ -1,8 +1,8 @@
 import json
 import re
-from dataclasses import replace
 
 import pytest
+from msgspec.structs import replace
 
 from codeaudit.detection.header import ModelFile
 from codeaudit.detection.model import load_model, save_model

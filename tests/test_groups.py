@@ -1,11 +1,10 @@
 """Code groups and their features."""
 
-from dataclasses import replace
-
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from msgspec.structs import replace
 
 from codeaudit.core.changes import FileChange, to_lines, to_ranges
 from codeaudit.detection.features.extract import extract_features, extract_groups

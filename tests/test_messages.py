@@ -3,10 +3,10 @@
 import math
 import random
 import time
-from dataclasses import replace
 
 import numpy as np
 import pytest
+from msgspec.structs import replace
 
 from codeaudit.detection.header import ModelFile
 from codeaudit.detection.messages import MessageModel, message_keys

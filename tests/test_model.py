@@ -3,12 +3,12 @@
 import json
 import re
 import zipfile
-from dataclasses import replace
 
 import numpy as np
 import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
+from msgspec.structs import replace
 
 from codeaudit.core.changes import Change, FileChange
 from codeaudit.core.errors import CodeauditError

@@ -1,11 +1,10 @@
 """The parts of a change, and the families of features that describe comments."""
 
-from dataclasses import replace
-
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from msgspec.structs import replace
 
 from codeaudit.core.changes import Change, FileChange
 from codeaudit.detection.detector import Detector

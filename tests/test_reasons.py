@@ -1,11 +1,11 @@
 """What a report says of a finding: whole quotations, and no more rarity than was measured."""
 
 import re
-from dataclasses import replace
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from msgspec.structs import replace
 
 from codeaudit.core.changes import FileChange
 from codeaudit.core.findings import Rarity

@@ -3,7 +3,6 @@
 Lines without an origin are judged group by group.
 """
 
-import dataclasses
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import compress
 
@@ -127,7 +126,7 @@ def _flag_together(
         judge, tipped_by = detector, None
         if logit <= thresholds.change < logit + reach:
             support = message_support(detector, [statements[commit]], "")
-            lowered = dataclasses.replace(thresholds, change=thresholds.change - support.logit)
+            lowered = replace(thresholds, change=thresholds.change - support.logit)
             judge, tipped_by = replace(detector, thresholds=lowered), support.source
         if logit > judge.thresholds.change:
             if tipped_by:

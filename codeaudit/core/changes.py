@@ -1,7 +1,6 @@
 """What a change adds: the input of every scan."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
 from enum import StrEnum
 
 from msgspec import Struct
@@ -53,8 +52,7 @@ class Skipped(Struct, frozen=True):
     """This counts the new lines in that language."""
 
 
-@dataclass(frozen=True, slots=True)
-class FileChange:
+class FileChange(Struct, frozen=True):
     """A file's new text, with LF line ends, and the lines of it that are new code."""
 
     path: str

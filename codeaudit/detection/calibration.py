@@ -2,9 +2,9 @@
 
 import json
 import math
-from dataclasses import replace
 
 from msgspec import Struct, structs
+from msgspec.structs import replace
 
 from codeaudit.core.errors import ConfigError
 from codeaudit.core.results import ErrorRates

@@ -8,7 +8,6 @@ import zipfile
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
 from pathlib import Path
 
 from msgspec import Struct, convert
@@ -22,8 +21,7 @@ HEADER_NAME = "header.json"
 FALSE_ALARM_RATES = (0.001, 0.01, 0.05)
 
 
-@dataclass(frozen=True, slots=True)
-class Thresholds:
+class Thresholds(Struct, frozen=True):
     """Logits to exceed, for one tolerated false-alarm rate."""
 
     tolerated: float
@@ -60,8 +58,7 @@ class Thresholds:
         return ErrorRates(self.false_alarms, self.recall, recall_by_size=self.recall_by_size)
 
 
-@dataclass(frozen=True, slots=True)
-class Header:
+class Header(Struct, frozen=True):
     format: int
     features: int
     id: str

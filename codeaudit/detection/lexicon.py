@@ -1,7 +1,5 @@
 """The linear layer: a weight for each hashed feature, summed into columns for the trees."""
 
-from dataclasses import dataclass
-
 import numpy as np
 from msgspec import Struct
 from numpy.typing import NDArray
@@ -43,8 +41,7 @@ class Matches(Struct, frozen=True):
     totals: Ints
 
 
-@dataclass(frozen=True, slots=True)
-class Lexicon:
+class Lexicon(Struct, frozen=True):
     """A format 1 model holds no field that has a default, so the defaults must never change."""
 
     keys: Hashes

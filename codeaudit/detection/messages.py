@@ -2,10 +2,10 @@
 
 import re
 import zlib
-from dataclasses import dataclass
 from itertools import chain, pairwise
 
 import numpy as np
+from msgspec import Struct
 from numpy.typing import NDArray
 
 from codeaudit.detection.features.hashing import Hashes
@@ -71,8 +71,7 @@ def _outline(tokens: list[str]) -> str:
     return f"<{first}{second}{last}{(len(tokens) ** 2).bit_length()}>"
 
 
-@dataclass(frozen=True, slots=True)
-class MessageModel:
+class MessageModel(Struct, frozen=True):
     """A logistic regression over hashed words and word pairs."""
 
     keys: Hashes

@@ -6,11 +6,12 @@ import mmap
 import struct
 import zipfile
 from collections.abc import Iterator
-from dataclasses import MISSING, asdict, dataclass, fields, replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+from msgspec import Struct
+from msgspec.structs import asdict, fields, replace
 
 from codeaudit.core.errors import CodeauditError
 from codeaudit.detection.features.batch import Batch
@@ -23,15 +24,19 @@ from codeaudit.detection.pooling import Pooling
 from codeaudit.detection.trees import Trees
 from codeaudit.plumbing.files import replacing
 
-_PARTS = {"lexicon": Lexicon, "trees": Trees, "pooling": Pooling, "message": MessageModel}
+_PARTS: dict[str, Any] = {
+    "lexicon": Lexicon,
+    "trees": Trees,
+    "pooling": Pooling,
+    "message": MessageModel,
+}
 _MAX_ARRAY_HEADER_BYTES = 1_024
 _ZIP_HEADER_BYTES = 30
 _PADDING_FIELD = 0xD935
 _ALIGNMENT = 16
 
 
-@dataclass(frozen=True, slots=True)
-class Model:
+class Model(Struct, frozen=True):
     lexicon: Lexicon
     trees: Trees
     pooling: Pooling
@@ -83,7 +88,7 @@ def _read_model(file: ModelFile) -> Model:
 
     def read_fields(name: str) -> Iterator[Any]:
         for field in fields(_PARTS[name]):
-            if field.default is MISSING:
+            if field.required:
                 yield read(f"{name}/{field.name}.npy")
             elif file.header.format > 1:
                 yield read(f"{name}/{field.name}.npy").tolist()
@@ -126,7 +131,7 @@ def save_model(model: Model, header: Header, path: Path) -> Header:
             members[f"{name}/{field}.npy"] = buffer.getvalue()
     digest = hashlib.sha256(b"".join([repr(replace(header, id="")).encode(), *members.values()]))
     header = replace(header, id=digest.hexdigest()[:12])
-    members[HEADER_NAME] = json.dumps(asdict(header), indent=1).encode()
+    members[HEADER_NAME] = json.dumps(header, indent=1, default=asdict).encode()
     # Stored, not deflated: inflating would take a third of a small scan's time.
     with replacing(path) as stream, zipfile.ZipFile(stream, "w") as archive:
         for member, content in members.items():

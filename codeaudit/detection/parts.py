@@ -5,11 +5,11 @@ layers in which none overlaps another, and each layer sees only the nodes that i
 """
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from heapq import heappush, heapreplace
 from itertools import count
 
 import numpy as np
+from msgspec.structs import replace
 
 from codeaudit.core.changes import FileChange, Range, to_lines, to_ranges
 from codeaudit.detection.contributions import Contributions

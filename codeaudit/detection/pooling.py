@@ -1,16 +1,16 @@
 """From the scores of groups to the score of a change."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
 
 import numpy as np
+from msgspec import Struct
+from msgspec.structs import replace
 
 from codeaudit.detection.lexicon import Reals
 from codeaudit.languages.parsing import Ints
 
 
-@dataclass(frozen=True, slots=True)
-class Scores:
+class Scores(Struct, frozen=True):
     """The groups of one or more changes, in order."""
 
     logits: Reals
@@ -56,8 +56,7 @@ class Scores:
         return np.maximum.reduceat(self.logits[:, 0], self.starts)
 
 
-@dataclass(frozen=True, slots=True)
-class Pooling:
+class Pooling(Struct, frozen=True):
     """A format 1 model holds no field that has a default, so the defaults must never change."""
 
     weights: Reals

@@ -1,8 +1,9 @@
 """Score and explain files with one model, in this process."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from itertools import count
+
+from msgspec.structs import replace
 
 from codeaudit.core.changes import FileChange, Range
 from codeaudit.detection.contributions import Contributions

@@ -1,8 +1,7 @@
 """CatBoost's symmetric trees, evaluated with numpy so that scanning need not import CatBoost."""
 
-from dataclasses import dataclass
-
 import numpy as np
+from msgspec import Struct
 from numpy.typing import NDArray
 
 from codeaudit.detection.features.layout import Floats
@@ -10,8 +9,7 @@ from codeaudit.detection.features.layout import Floats
 _ROWS_AT_ONCE = 1_024
 
 
-@dataclass(frozen=True, slots=True)
-class Trees:
+class Trees(Struct, frozen=True):
     """Every node on a level of a tree asks the same question; the answers number the leaf."""
 
     columns: NDArray[np.int32]

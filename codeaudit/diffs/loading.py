@@ -1,7 +1,6 @@
 """From spans to changes: the new code in each file, and the files that were skipped."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -59,8 +58,7 @@ class Listing(Struct, frozen=True):
     """The changed files as a gate's target has them, where that is not the change's base."""
 
 
-@dataclass(slots=True)
-class _File:
+class _File(Struct):
     """An entry on its way to being scored. No reason and no source: it is not reported."""
 
     entry: Entry

@@ -1,8 +1,6 @@
 """Judge the commits of a range as parts of it, so that people's commits do not hide an AI's."""
 
-from dataclasses import replace
-
-from msgspec import structs
+from msgspec.structs import replace
 
 from codeaudit.core.changes import Change
 from codeaudit.detection.detector import Assessment, Detector, logit
@@ -27,5 +25,5 @@ def with_commit_parts(
         runs = written.get(file.path, ())
         commits = tuple((run.lines, run.origin.commit) for run in runs if run.origin)
         files.append(replace(file, commits=commits))
-    change = structs.replace(change, files=files)
+    change = replace(change, files=files)
     return change, detector.assess([change])[0]

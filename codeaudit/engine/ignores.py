@@ -2,9 +2,9 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 
-from msgspec import Struct, structs
+from msgspec import Struct
+from msgspec.structs import replace
 
 from codeaudit.core.changes import FileChange, to_lines, to_ranges
 from codeaudit.core.findings import Group, Status
@@ -81,7 +81,7 @@ def apply_ignores(
         elif not comment.is_trusted:
             notices.append(f"{name} comes with this change, so it counts only once merged.")
         elif place is not None:
-            groups[place] = structs.replace(groups[place], status=Status.IGNORED)
+            groups[place] = replace(groups[place], status=Status.IGNORED)
             notices.append(f"{name} sets a finding aside: {comment.reason}")
     return groups, notices
 

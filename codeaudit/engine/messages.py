@@ -1,6 +1,5 @@
 """Let the wording of a change's messages support what its code shows."""
 
-import dataclasses
 import math
 from collections.abc import Sequence
 
@@ -41,7 +40,7 @@ def add_support(
     falls_short = assessment.score is None or logit(assessment.score) + detector.offset <= bar
     if assessment.flagged or falls_short:
         return Supported(assessment, detector, support)
-    detector = replace(detector, thresholds=dataclasses.replace(detector.thresholds, change=bar))
+    detector = replace(detector, thresholds=replace(detector.thresholds, change=bar))
     (tipped,) = detector.assess([change])
     return Supported(replace(tipped, score=assessment.score), detector, support, tipped.flagged)
 

@@ -2,9 +2,9 @@
 
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import replace
 
-from msgspec import Struct, structs
+from msgspec import Struct
+from msgspec.structs import replace
 
 from codeaudit.config.setup import Setup
 from codeaudit.core.changes import MIN_CHANGE_LINES, Change, FileChange, to_lines, to_ranges
@@ -47,7 +47,7 @@ class Division(Struct, frozen=True):
             status, deciding = Status.CLEAR, lines - declared
         # Lines that the target had were not first written by this change.
         votes = Counter(None if n in self.held else origins.get(n) for n in sorted(deciding))
-        return structs.replace(group, status=status, origin=votes.most_common(1)[0][0])
+        return replace(group, status=status, origin=votes.most_common(1)[0][0])
 
 
 class Tracing(Struct, frozen=True):
@@ -82,7 +82,7 @@ class Tracing(Struct, frozen=True):
         doubts = {own.file: sorted(own.suspect) for own in divisions if own.suspect}
         held = find_held(self.repository, self.setup, work, doubts)
         divisions = [
-            structs.replace(d, held=frozenset(held.get(d.file, ())) - d.declared) for d in divisions
+            replace(d, held=frozenset(held.get(d.file, ())) - d.declared) for d in divisions
         ]
         return self._judged_alone(divisions) if held else divisions
 
@@ -107,7 +107,7 @@ class Tracing(Struct, frozen=True):
         (alone,) = self.detector.assess([Change([f for f in rest if f.added])], with_evidence=False)
         judged = iter(alone.files)
         return [
-            structs.replace(
+            replace(
                 own, suspect=_flagged_lines(next(judged) if file.added else []), score=alone.score
             )
             for own, file in zip(divisions, rest, strict=True)

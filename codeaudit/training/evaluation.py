@@ -5,6 +5,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 
+from msgspec import structs
+
 from codeaudit.config.schema import Settings
 from codeaudit.core.changes import Change, to_lines
 from codeaudit.core.errors import CodeauditError
@@ -174,7 +176,7 @@ def _pasted(
         if row.label == "ai" or _added_lines(files) > 1.5 * HOST_LINES:
             continue
         host = hosts.setdefault(row.language, [])
-        host += [replace(file, path=f"{row.commit}/{file.path}") for file in files]
+        host += [structs.replace(file, path=f"{row.commit}/{file.path}") for file in files]
         if _added_lines(host) < HOST_LINES:
             continue
         if pasted := paste(hosts.pop(row.language), donors.functions.get(row.language, ()), draw):

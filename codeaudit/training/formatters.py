@@ -4,8 +4,9 @@ import shutil
 import subprocess
 import tempfile
 from collections.abc import Sequence
-from dataclasses import replace
 from pathlib import Path
+
+from msgspec.structs import replace
 
 from codeaudit.core.changes import FileChange, to_lines, to_ranges
 from codeaudit.git.hunks import Hunk, diff_texts

@@ -1,9 +1,9 @@
 """Fit the regression on commit messages, and choose how much a message may add."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 import numpy as np
+from msgspec.structs import replace
 from scipy.sparse import csr_matrix
 from sklearn.linear_model import LogisticRegression
 

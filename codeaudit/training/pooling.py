@@ -1,10 +1,10 @@
 """Fit how groups are pooled into a change's score, on scores of owners the scorer never saw."""
 
-from dataclasses import replace
 from functools import cache
 from itertools import product
 
 import numpy as np
+from msgspec.structs import replace
 from sklearn.linear_model import LogisticRegression
 
 from codeaudit.detection.lexicon import Reals

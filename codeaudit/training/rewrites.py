@@ -4,10 +4,10 @@ import hashlib
 import random
 import re
 from collections.abc import Sequence
-from dataclasses import replace
 from itertools import pairwise
 
 import numpy as np
+from msgspec.structs import replace
 
 from codeaudit.core.changes import FileChange, to_lines, to_ranges
 from codeaudit.languages.grammar import Role

@@ -3,7 +3,8 @@
 import random
 import shutil
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
+
+from msgspec.structs import replace
 
 from codeaudit.core.changes import FileChange, to_ranges
 from codeaudit.diffs.novelty import new_lines

@@ -1,8 +1,7 @@
 """Set the thresholds, from scores of owners that the scorer never saw."""
 
-from dataclasses import replace
-
 import numpy as np
+from msgspec.structs import replace
 
 from codeaudit.detection.calibration import OFFSET_SHARE
 from codeaudit.detection.flags import flag_changes, flag_tree
