@@ -144,7 +144,7 @@ def test_workers_find_the_same_origins(tmp_path, monkeypatch):
     expected = origins(repository, tip, Cache(enabled=False))
     monkeypatch.setattr("codeaudit.provenance.origins._COMMITS_A_READ", 7)
     monkeypatch.setattr("codeaudit.provenance.versions._BYTES_A_DIFF", 10_000)
-    monkeypatch.setattr("codeaudit.provenance.tracer._LINES_A_JOB", 20)
+    monkeypatch.setattr("codeaudit.provenance.tracer._PATCH_BYTES_A_JOB", 500)
     assert origins(repository, tip, Cache(enabled=False), workers=2) == expected
 
 

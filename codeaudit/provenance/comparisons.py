@@ -111,7 +111,7 @@ def _is_plain_text(patch: bytes, path: bytes) -> bool:
     return b"\r" not in last
 
 
-def parse_patch(patch: bytes, existed: bool) -> FileDiff:
+def parse_patch(patch: bytes, existed: bool = True) -> FileDiff:
     text = decode(patch).replace("\ufeff", "").replace("\n\\ No newline at end of file", "")
     lines, hunks, start = [line[1:] for line in text.split("\n")], patch_hunks(patch), 1
     removed, added = [], []

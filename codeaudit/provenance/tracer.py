@@ -7,17 +7,18 @@ and the history before it for an original that was copied. No other commit is lo
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from heapq import heappop, heappush
-from typing import NamedTuple
+from itertools import chain
 
 import numpy as np
 from msgspec import Struct
 from numpy.typing import NDArray
 
 from codeaudit.diffs.descent import Descent, Original
-from codeaudit.diffs.novelty import FileDiff, new_in_diffs
+from codeaudit.diffs.novelty import new_in_diffs
 from codeaudit.plumbing.progress import Progress, silent
 from codeaudit.plumbing.sequences import batches, unique
 from codeaudit.plumbing.workers import run_jobs
+from codeaudit.provenance.comparisons import parse_patch
 from codeaudit.provenance.versions import NONE, Reader
 
 Rows = NDArray[np.int32]
@@ -25,8 +26,8 @@ Rows = NDArray[np.int32]
 # What is learnt about a commit is kept only while lines may still reach it.
 _COMMITS_AT_ONCE = 400
 _EDITS_A_SEARCH = 2_000
-# Fewer changed lines than this do not repay a worker process.
-_LINES_A_JOB = 10_000
+# Less than this does not repay a worker process.
+_PATCH_BYTES_A_JOB = 250_000
 _WRITTEN, _ROUTINE = -1, -2
 
 
@@ -46,12 +47,8 @@ Fates = dict[int, tuple[int, int]]
 """Each added row of an edit has the edit and the row that it came from, or else a marker."""
 
 
-class _Side(NamedTuple):
-    """An edit as part of its commit, compared with one parent."""
-
-    descent: Descent
-    place: int
-    sources: list[int]
+_Side = list[tuple[int, bytes]]
+"""This is a commit compared with one parent: each of its edits has a source and a patch."""
 
 
 class Tracer:
@@ -73,7 +70,7 @@ class Tracer:
         self._edits, self._unsearched, self._workers = reader.versions.edits, unsearched, workers
         self._waiting: dict[int, list[tuple[Rows, Rows]]] = {}
         self._queue: list[int] = []
-        self._sides: dict[int, list[_Side]] = {}
+        self._searched: set[int] = set()
         self._fates: dict[int, Fates] = {}
         self._originals: dict[int, Original] = {}
         self._found = np.zeros((3, 0), np.int32)
@@ -88,10 +85,10 @@ class Tracer:
         firsts = self._reader.versions.starts[::_COMMITS_AT_ONCE][::-1]
         for first in progress(firsts, len(firsts), "Tracing lines"):
             while added := list(self._shift(first)):
-                self._search([edit for edit, _, _ in added if edit not in self._fates])
+                self._search([edit for edit, _, _ in added if edit not in self._searched])
                 for stopped in added:
                     self._follow(*stopped)
-            self._sides, self._fates, self._originals = {}, {}, {}
+            self._searched, self._fates, self._originals = set(), {}, {}
         return {
             edit: _runs(self._found[:, start : start + lines])
             for (edit, lines), start in zip(files.items(), ends, strict=False)
@@ -152,47 +149,41 @@ class Tracer:
         self._found[0, lines], self._found[1, lines], self._found[2, lines] = edit, rows, is_routine
 
     def _compare(self, commits: list[int]) -> None:
-        """Tell the new lines of these commits from those that they kept, parent by parent."""
+        """Learn which rows the edits of these commits kept from what the commit removed."""
         listed = (self._reader.versions.edits_of(commit) for commit in commits)
-        wanted = (edits for edits in listed if edits[0] not in self._sides)
+        wanted = (edits for edits in listed if edits[0] not in self._fates)
         for batch in batches(wanted, len, _EDITS_A_SEARCH):
-            diffs = self._reader.read_diffs([edit for edits in batch for edit in edits])
-            sides = [
-                [(edit, self._edits[edit].sources[side]) for edit in edits]
-                for edits in batch
-                for side in range(len(self._edits[edits[0]].sources))
-            ]
-            changes = [[diffs[key] for key in side] for side in sides]
-            jobs = list(batches(changes, _changed_lines, _LINES_A_JOB))
-            news = (new for its in run_jobs(new_in_diffs, jobs, self._workers) for new in its)
-            for side, files, new in zip(sides, changes, news, strict=True):
-                descent, sources = Descent(files, new), [source for _, source in side]
-                for place, (edit, _) in enumerate(side):
-                    self._sides.setdefault(edit, []).append(_Side(descent, place, sources))
+            numbers = [edit for edits in batch for edit in edits]
+            patches = self._reader.read_patches(numbers)
+            sides = (self._sides(edits, patches) for edits in batch)
+            jobs = list(batches(sides, _patch_bytes, _PATCH_BYTES_A_JOB))
+            found = chain.from_iterable(run_jobs(_find_kept, jobs, self._workers))
+            self._fates.update(zip(numbers, found, strict=True))
+
+    def _sides(self, edits: list[int], patches: Mapping[tuple[int, int], bytes]) -> list[_Side]:
+        rows = ([(its, patches[n, its]) for its in self._edits[n].sources] for n in edits)
+        return list(map(list, zip(*rows, strict=True)))
 
     def _search(self, edits: list[int]) -> None:
         """Learn the fates of the rows that these edits added."""
         self._compare(unique(self._edits[edit].commit for edit in edits))
-        suspects = {}
-        for number in edits:
-            edit, fates = self._edits[number], self._fates.setdefault(number, {})
-            # In a merge, the first parent that knows a line counts.
-            for descent, place, sources in self._sides[number]:
-                for row, old in descent.kept(place).items():
-                    if fates.get(row, (_ROUTINE,))[0] == _ROUTINE:
-                        fates[row] = (sources[old[0]], old[1]) if old else (_ROUTINE, 0)
-            first = self._sides[number][0]
-            diff = first.descent.files[first.place]
-            has_new = len(fates) < sum(map(len, diff.added))
-            if edit.originals and has_new and not self._declares(edit.commit):
-                suspects[number] = diff
-        self._find_copies(suspects)
+        self._searched.update(edits)
+        self._find_copies([number for number in edits if self._may_hold_copies(number)])
 
-    def _find_copies(self, suspects: dict[int, FileDiff]) -> None:
+    def _may_hold_copies(self, number: int) -> bool:
+        edit = self._edits[number]
+        if not edit.originals or self._declares(edit.commit):
+            return False
+        hunks = np.frombuffer(edit.hunks[0], np.int32)
+        return len(self._fates[number]) < int((hunks[3::4] - hunks[2::4]).sum())
+
+    def _find_copies(self, suspects: list[int]) -> None:
         named = {source for number in suspects for source in self._edits[number].originals}
         for source, text in self._reader.read_lines(named - self._originals.keys()).items():
             self._originals[source] = Original(text)
-        for number, diff in suspects.items():
+        patches = self._reader.read_patches(suspects)
+        for number in suspects:
+            diff = parse_patch(patches[number, self._edits[number].sources[0]])
             rows = [row for hunk in diff.hunks for row in hunk.added]
             lines = [line for lines in diff.added for line in lines]
             for source in self._edits[number].originals:
@@ -200,8 +191,25 @@ class Tracer:
                     self._fates[number].setdefault(rows[place], (source, old))
 
 
-def _changed_lines(change: list[FileDiff]) -> int:
-    return sum(len(hunk.removed) + len(hunk.added) for file in change for hunk in file.hunks)
+def _patch_bytes(commit: list[_Side]) -> int:
+    return sum(len(patch) for side in commit for _, patch in side)
+
+
+def _find_kept(commits: list[list[_Side]]) -> list[Fates]:
+    """For each edit of each commit, give the fates of the added rows that are no new code."""
+    sides = [side for commit in commits for side in commit]
+    changes = [[parse_patch(patch, source != NONE) for source, patch in side] for side in sides]
+    descents, found = map(Descent, changes, new_in_diffs(changes)), []
+    for commit in commits:
+        edits: list[Fates] = [{} for _ in commit[0]]
+        # In a merge, the first parent that knows a line counts.
+        for side, descent in zip(commit, descents, strict=False):
+            for place, fates in enumerate(edits):
+                for row, old in descent.kept(place).items():
+                    if fates.get(row, (_ROUTINE,))[0] == _ROUTINE:
+                        fates[row] = (side[old[0]][0], old[1]) if old else (_ROUTINE, 0)
+        found += edits
+    return found
 
 
 def _before(hunks: Rows, rows: Rows) -> tuple[NDArray[np.bool_], Rows]:

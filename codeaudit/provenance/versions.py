@@ -1,14 +1,13 @@
 """Every version of every source file in a history, and how each differs from the one before."""
 
 from collections import ChainMap, Counter
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from functools import lru_cache, partial
 
 import numpy as np
 from msgspec import Struct
 from numpy.typing import NDArray
 
-from codeaudit.diffs.novelty import FileDiff
 from codeaudit.diffs.sources import reason_by_kind, sizes_of
 from codeaudit.git.entries import Version
 from codeaudit.git.history import Changed
@@ -24,7 +23,6 @@ from codeaudit.provenance.comparisons import (
     Difference,
     Side,
     compare,
-    parse_patch,
     read_code,
     read_patches,
 )
@@ -243,14 +241,13 @@ class Reader:
             if best[0][1] >= needed[number]:
                 yield number, tuple(latest[number, f] for f, n in best if n >= _FEW_ANCHORS)
 
-    def read_diffs(self, numbers: Sequence[int]) -> dict[tuple[int, int], FileDiff]:
+    def read_patches(self, numbers: Sequence[int]) -> Mapping[tuple[int, int], bytes]:
         """The keys are an edit and one of its sources."""
         keys = [(n, source) for n in numbers for source in self.versions.edits[n].sources]
         absent = [key for key in keys if key not in self._patches]
         pairs = [(self._side(source), self._side(number)) for number, source in absent]
         read = dict(zip(absent, read_patches(self._repository, pairs), strict=True))
-        patches = ChainMap(self._patches, read)
-        return {key: parse_patch(patches[key], key[1] != NONE) for key in keys}
+        return ChainMap(self._patches, read)
 
     def read_lines(self, numbers: Iterable[int]) -> dict[int, list[str]]:
         sides = {number: self._side(number) for number in numbers}
