@@ -147,6 +147,16 @@ def test_a_bad_table_names_the_cause(tmp_path, table, cause):
     assert_one_line_error(codeaudit("train", "data.tsv", "--remote=/nowhere", cwd=tmp_path), cause)
 
 
+def test_a_damaged_clone_is_named(tmp_path):
+    clone = Repo.create(tmp_path / "acme" / "billing")
+    lost = clone.commit()
+    clone.commit()
+    (clone.path / ".git" / "objects" / lost[:2] / lost[2:]).unlink()
+    (tmp_path / "repos.tsv").write_text("repo\nacme/billing\n")
+    result = codeaudit("train", "repos.tsv", "--clones={owner}/{name}", cwd=tmp_path)
+    assert_one_line_error(result, "cannot label acme/billing", lost)
+
+
 def test_an_input_is_never_overwritten(tmp_path):
     (tmp_path / "ours.tsv").write_text("repo\na/b\n")
     result = codeaudit("train", "ours.tsv", "--output=ours.npz", "--remote=/nowhere", cwd=tmp_path)

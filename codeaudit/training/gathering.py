@@ -117,5 +117,9 @@ def _labelled(project: Project, clones: Clones, work: Path, seed: int) -> list[R
     state = repr((project, seed, CAPS, bundled.digest, ref_targets(repository)))
     path = work / f"labels-{hashlib.sha256(state.encode()).hexdigest()[:16]}.tsv"
     if not path.exists():
-        write_table(path, label_history(repository, project, seed, load_model(bundled).message))
+        wording = load_model(bundled).message
+        try:
+            write_table(path, label_history(repository, project, seed, wording))
+        except CodeauditError as error:
+            raise CodeauditError(f"cannot label {project.repo}: {error}") from error
     return read_table(path)
