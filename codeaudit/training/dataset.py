@@ -21,7 +21,8 @@ from codeaudit.training.table import BY_AI, UNCERTAIN, Row
 
 Mask = NDArray[np.bool_]
 
-MAX_FEATURES = 600_000
+# Each takes 11 bytes of a model file, which is to stay under 12 MB.
+MAX_FEATURES = 980_000
 # A feature that few owners use names a project, not a way of writing.
 _MIN_OWNERS = 5
 

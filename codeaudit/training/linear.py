@@ -27,7 +27,7 @@ INTERCEPT = -1.5
 _PRIOR = 2e-5
 _LENGTH_FLOOR = 10.0
 _LENGTH_POWER = 0.3
-_PENALTY = 1e-5
+_PENALTY = 5e-6
 # The wording of comments carries over from one project to the next better than code does.
 _COMMENT_BOOST = 1.7
 _COMMENT_FAMILIES = tuple(family for family in Family if family.name.startswith("COMMENT"))
@@ -36,7 +36,7 @@ _FEW_OWNERS = 20
 # A person wrote some of the code in an AI's commits. Allowing for about this share of it keeps the
 # regressions from straining to tell such code from other people's.
 _HUMAN_SHARE = 0.12
-_ITERATIONS = 22
+_ITERATIONS = 30
 _LONGEST_STEP = 1.5
 _GROUPS_AT_ONCE = 10_000
 
