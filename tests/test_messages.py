@@ -169,6 +169,6 @@ def test_the_fit_learns_a_style_but_not_a_language_that_only_agents_wrote():
     assert model.logit("zeile hinzu prufung zeile") <= model.floor
 
     human_code = np.random.default_rng(0).normal(-4, 3, 5_000)
-    capped = with_cap(model, human_code, logits[is_ai], bar=3.0)
-    swapped = human_code[:, None] + capped.support(logits[is_ai]) > 3
+    capped = with_cap(model, human_code, logits[is_ai], lambda its: 3 + its.cap / 10)
+    swapped = human_code[:, None] + capped.support(logits[is_ai]) > 3 + capped.cap / 10
     assert 0.03 < swapped.mean() <= 0.04

@@ -112,9 +112,16 @@ def _fit_messages(data: Dataset, changes: Changes, code: Reals) -> tuple[Message
     model, logits[chosen] = fit_message_model(
         messages, data.is_ai[chosen], weights, data.folds[chosen]
     )
-    today, bar = code[changes.is_commit & changes.is_today], change_bar(code, changes, DEFAULT_RATE)
-    model = with_cap(model, today, logits[chosen & data.is_ai], bar)
-    return model, changes.mean_over_commits(model.support(logits))
+
+    def support(capped: MessageModel) -> Reals:
+        return changes.mean_over_commits(capped.support(logits))
+
+    def bar_with(capped: MessageModel) -> float:
+        return change_bar(code + support(capped), changes, DEFAULT_RATE)
+
+    today = code[changes.is_commit & changes.is_today]
+    model = with_cap(model, today, logits[chosen & data.is_ai], bar_with)
+    return model, support(model)
 
 
 def _measured_families(data: Dataset) -> tuple[str, ...]:

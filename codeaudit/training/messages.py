@@ -1,6 +1,6 @@
 """Fit the regression on commit messages, and choose how much a message may add."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 from msgspec.structs import replace
@@ -22,7 +22,7 @@ _PRIOR = 2e-4
 _SUPPORTED_SHARE = 0.04
 # People let an AI word the message for code of their own. At most this share of those may alarm.
 _SWAPPED_ALARMS = 0.04
-_CAPS = np.arange(0, 4.01, 0.25)
+_CAPS = np.arange(0, 4.01, 0.125)
 
 
 def fit_message_model(
@@ -45,16 +45,20 @@ def fit_message_model(
 
 
 def with_cap(
-    model: MessageModel, human_code: Reals, ai_messages: Reals, bar: float
+    model: MessageModel,
+    human_code: Reals,
+    ai_messages: Reals,
+    bar_with: Callable[[MessageModel], float],
 ) -> MessageModel:
     """Give the model the highest cap at which people's code under an AI's message seldom alarms.
 
-    `human_code` and `ai_messages` are out-of-fold logits, and `bar` is the default threshold.
+    `human_code` and `ai_messages` are out-of-fold logits. `bar_with` gives the default threshold,
+    which rises with what people's own messages add.
     """
     ranked, chosen = np.sort(human_code), replace(model, cap=np.zeros(()))
     for cap in _CAPS:
         capped = replace(model, cap=np.array(cap))
-        quiet = np.searchsorted(ranked, bar - capped.support(ai_messages), "right")
+        quiet = np.searchsorted(ranked, bar_with(capped) - capped.support(ai_messages), "right")
         if 1 - quiet.mean() / len(ranked) <= _SWAPPED_ALARMS:
             chosen = capped
     return chosen
