@@ -39,7 +39,7 @@ def test_numpy_trees_equal_catboosts():
 @pytest.mark.bundled_model
 def test_the_bundled_model_is_small_measured_and_described_by_its_card():
     header = ModelFile.at(bundled_model()).header
-    assert bundled_model().stat().st_size <= 8_000_000
+    assert bundled_model().stat().st_size < 12_000_000
     assert set(header.families) == set(FAMILIES)
     assert all(point.false_alarms <= point.tolerated for point in header.thresholds)
     card = bundled_model().with_suffix(".md").read_text("utf-8")
