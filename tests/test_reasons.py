@@ -49,6 +49,14 @@ def test_code_without_a_rare_trait_is_not_said_to_have_one():
     assert "“qq = zzz + jjj”: this weighs most, but nothing here is rare" in reason
 
 
+def test_a_common_construct_is_not_called_rare_by_itself():
+    file = FileChange.whole("a.py", "python", AI_PYTHON)
+    lines = [((n, n),) for n, line in enumerate(AI_PYTHON.splitlines(), 1) if line]
+    (explained,) = Scorer(ModelFile.at(SMALL_MODEL)).explain([(file, lines)])
+    of_syntax = [reason for its in explained for reason in its if "syntax (" in reason]
+    assert of_syntax and all("), at this length and place, " in reason for reason in of_syntax)
+
+
 def test_a_long_comment_or_line_gives_a_short_reason(repo):
     comment = "# Ensure that the configuration is handled gracefully before it is used.\n"
     text = comment * 12 + comment.strip() * 12 + "\n" + AI_PYTHON

@@ -131,7 +131,9 @@ def _code_form(term: Term) -> str | None:
 
 
 def _construct(term: Term) -> str | None:
-    return f"this form of syntax ({term.construct})" if term.family is Family.SYNTAX else None
+    """Each such feature joins the construct with its length, its surroundings or its neighbour."""
+    is_syntax = term.family is Family.SYNTAX
+    return f"this syntax ({term.construct}), at this length and place," if is_syntax else None
 
 
 def _place(lines: list[Line]) -> str:
