@@ -324,7 +324,9 @@ def test_a_page_without_source_still_lists_its_findings(page, show):
     show("no source")
     page.locator("#queue a", has_text="top.ts").click()
     expect(page.locator("#code .note").first).to_contain_text("Likely AI-written")
-    assert page.locator("#code .line, #code li").count() == 0
+    assert page.locator("#code .line").count() == 0
+    (said,) = page.locator("#code li").all_inner_texts()
+    assert re.fullmatch(r"(About|At most) 1 in [\d,]+ human changes scores this high\.", said)
 
 
 def test_a_page_without_source_is_small(reports):
