@@ -8,6 +8,7 @@ from codeaudit.detection.features.extract import Features
 from codeaudit.detection.features.hashing import FAMILY_SHIFT, Family, Hashes
 from codeaudit.detection.features.layout import Floats
 from codeaudit.languages.parsing import Ints
+from codeaudit.plumbing.arrays import starts_run
 
 Reals = NDArray[np.float64]
 
@@ -23,11 +24,16 @@ _SQUARES = SCALES**2
 
 def find_keys(vocabulary: Hashes, keys: Hashes) -> Ints:
     """Each key's index in the vocabulary, or -1. Both are ascending."""
-    firsts = np.flatnonzero(np.concatenate(([True], keys[1:] != keys[:-1]))[: len(keys)])
+    firsts = np.flatnonzero(starts_run(keys))
     distinct = keys[firsts]
     found = np.minimum(np.searchsorted(vocabulary, distinct), len(vocabulary) - 1)
     found[vocabulary[found] != distinct] = -1
     return np.repeat(found, np.diff(firsts, append=len(keys)))
+
+
+def family_edges(keys: Hashes) -> Ints:
+    """Where each family starts among ascending keys, and where the last one ends."""
+    return np.searchsorted(keys, np.arange(FAMILIES + 1, dtype=np.uint32) << FAMILY_SHIFT)
 
 
 class Matches(Struct, frozen=True):
@@ -75,8 +81,7 @@ class Lexicon(Struct, frozen=True):
     @property
     def used_families(self) -> list[Family]:
         """Any other family has no key here, so its columns are zero, extracted or not."""
-        starts = self.keys.searchsorted(np.arange(FAMILIES, dtype=np.uint32) << FAMILY_SHIFT)
-        sizes = np.diff(starts, append=len(self.keys))
+        sizes = np.diff(family_edges(self.keys))
         return [family for family in Family if sizes[family]]
 
     def match(self, features: Features) -> Matches:

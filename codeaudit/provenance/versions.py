@@ -13,6 +13,7 @@ from codeaudit.git.entries import Version
 from codeaudit.git.history import Changed
 from codeaudit.git.repository import Repository, to_bytes
 from codeaudit.languages.skips import size_limit
+from codeaudit.plumbing.arrays import starts_run
 from codeaudit.plumbing.progress import Progress, silent
 from codeaudit.plumbing.sequences import batches
 from codeaudit.plumbing.text import split_lines
@@ -211,8 +212,7 @@ class Reader:
         joined = np.sort(
             np.append(np.frombuffer(self.versions.anchors, np.uint64), added), 0, "stable"
         )
-        hashes = joined >> np.uint64(32)
-        firsts = joined[np.append(True, hashes[1:] != hashes[:-1])] if len(joined) else joined
+        firsts = joined[starts_run(joined >> np.uint64(32))]
         self.versions.anchors = firsts.tobytes()
         holders = firsts[np.searchsorted(firsts, added, "right") - 1].astype(np.uint32)
         for number, originals in self._vote(added.astype(np.uint32), holders):

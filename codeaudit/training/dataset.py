@@ -14,8 +14,9 @@ from scipy.sparse import csr_matrix, vstack
 from codeaudit.core.errors import CodeauditError
 from codeaudit.detection.features.hashing import FAMILY_SHIFT, Family, Hashes
 from codeaudit.detection.features.layout import Floats
-from codeaudit.detection.lexicon import FAMILIES, Matches, Reals, find_keys
+from codeaudit.detection.lexicon import FAMILIES, Matches, Reals, family_edges, find_keys
 from codeaudit.languages.parsing import Ints
+from codeaudit.plumbing.arrays import starts_run
 from codeaudit.training.corpus import Kind, load_shard
 from codeaudit.training.table import BY_AI, UNCERTAIN, Row
 
@@ -74,10 +75,10 @@ class Dataset:
 
     def span(self, family: Family) -> slice:
         """Where a family's features lie among `keys`."""
-        return slice(*_family_edges(self.keys)[family : family + 2])
+        return slice(*family_edges(self.keys)[family : family + 2])
 
     def matches(self, groups: Ints) -> Matches:
-        entries, cells, edges = [], [], _family_edges(self.keys)
+        entries, cells, edges = [], [], family_edges(self.keys)
         for family, matrix in enumerate(self.present):
             present = matrix[groups]
             entries.append(present.indices + edges[family])
@@ -85,10 +86,6 @@ class Dataset:
             cells.append(np.repeat(its_cells, np.diff(present.indptr)))
         totals = self.totals[groups].ravel().astype(np.intp)
         return Matches(np.concatenate(entries), np.concatenate(cells), totals)
-
-
-def _family_edges(keys: Hashes) -> Ints:
-    return np.searchsorted(keys, np.arange(FAMILIES + 1, dtype=np.uint32) << FAMILY_SHIFT)
 
 
 def load_dataset(shards: Sequence[tuple[list[Row], Path]], folds: int, seed: int) -> Dataset:
@@ -141,7 +138,7 @@ def _by_family(keys: Hashes, found: NDArray[np.int32], groups: Ints, size: int) 
     known = found >= 0
     offsets = np.cumsum([0, *np.bincount(groups[known], minlength=size)])
     matrix = csr_matrix((np.ones(offsets[-1], bool), found[known], offsets), (size, len(keys)))
-    return [matrix[:, start:stop] for start, stop in pairwise(_family_edges(keys))]
+    return [matrix[:, start:stop] for start, stop in pairwise(family_edges(keys))]
 
 
 def _deal_folds(rows: list[Row], owner: dict[str, str], folds: int, seed: int) -> dict[str, int]:
@@ -188,7 +185,7 @@ def _vocabulary(
 def _distinct(keys: Hashes) -> Hashes:
     """Several times faster than `np.unique`, which hashes."""
     keys.sort()
-    return keys[np.concatenate(([True], keys[1:] != keys[:-1]))]
+    return keys[starts_run(keys)]
 
 
 def _positions(vocabulary: Hashes, keys: Hashes) -> NDArray[np.int32]:

@@ -27,6 +27,7 @@ from codeaudit.detection.features.lexer import tokenize
 from codeaudit.languages.groups import CodeGroup, cut_groups
 from codeaudit.languages.parsing import Ints, ParsedFile, TooDeepError, parse
 from codeaudit.plumbing import sequences
+from codeaudit.plumbing.arrays import starts_run
 
 FEATURES_VERSION = 1
 """Raise it whenever groups or features change: a model only fits the version it was trained on."""
@@ -104,9 +105,7 @@ def distinct_features(
         is_wanted = np.array([family in families for family in Family])
         packed = packed.compress(is_wanted.take(pairs[:, 1] >> FAMILY_SHIFT))
     packed.sort()
-    is_first = np.ones(len(packed), bool)
-    np.not_equal(packed[1:], packed[:-1], out=is_first[1:])
-    distinct = packed.compress(is_first).view("<u4")
+    distinct = packed.compress(starts_run(packed)).view("<u4")
     return Features(distinct[1::2].copy(), distinct[::2].astype(np.intp), layout)
 
 
